@@ -1,0 +1,177 @@
+package mockapi
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+)
+
+type message struct {
+	ID         string         `json:"id"`
+	Type       string         `json:"type"`
+	Role       string         `json:"role"`
+	Model      string         `json:"model"`
+	Content    []messageBlock `json:"content"`
+	StopReason *string        `json:"stop_reason"`
+	Usage      messageUsage   `json:"usage"`
+}
+
+type messageBlock struct {
+	Type  string          `json:"type"`
+	Text  *string         `json:"text,omitempty"`
+	ID    string          `json:"id,omitempty"`
+	Name  string          `json:"name,omitempty"`
+	Input json.RawMessage `json:"input,omitempty"`
+}
+
+type messageUsage struct {
+	InputTokens  int `json:"input_tokens"`
+	OutputTokens int `json:"output_tokens"`
+}
+
+type messageEvent struct {
+	Type    string        `json:"type"`
+	Message *message      `json:"message,omitempty"`
+	Index   *int          `json:"index,omitempty"`
+	Block   messageBlock  `json:"content_block,omitzero"`
+	Delta   messageDelta  `json:"delta,omitzero"`
+	Usage   *messageUsage `json:"usage,omitempty"`
+}
+
+type messageDelta struct {
+	Type        string  `json:"type,omitempty"`
+	Text        *string `json:"text,omitempty"`
+	PartialJSON *string `json:"partial_json,omitempty"`
+	StopReason  string  `json:"stop_reason,omitempty"`
+}
+
+type messagesErrorBody struct {
+	Type      string   `json:"type"`
+	Error     apiError `json:"error"`
+	RequestID string   `json:"request_id"`
+}
+
+func (messagesDialect) reject(call *exchange, message string) {
+	sendMessagesError(call, apiError{status: http.StatusBadRequest, Type: invalidRequest, Message: message})
+}
+
+func (messagesDialect) fail(call *exchange) {
+	sendMessagesError(call, call.reply.failure.anthropic)
+}
+
+func sendMessagesError(call *exchange, err apiError) {
+	call.sendJSON(err.status, messagesErrorBody{Type: "error", Error: err, RequestID: call.id("req")})
+}
+
+func (messagesDialect) succeed(call *exchange) {
+	if call.reply.structured && call.request.Schema != nil {
+		call.reply = call.reply.ThenCall(structuredOutputTool, call.reply.chunks[0])
+		call.reply.chunks = nil
+	}
+	writer := messageWriter{call}
+	if call.request.Stream {
+		writer.stream()
+		return
+	}
+	writer.whole()
+}
+
+// messageWriter writes an answer of the Messages API.
+type messageWriter struct {
+	*exchange
+}
+
+func (m messageWriter) whole() {
+	if m.reply.unfinished() {
+		m.start(http.StatusOK, "application/json")
+		return
+	}
+	answer := m.emptyMessage()
+	answer.StopReason = new(m.stopReason())
+	answer.Usage.OutputTokens = OutputTokens
+	if len(m.reply.chunks) > 0 {
+		answer.Content = append(answer.Content, textBlock(strings.Join(m.reply.chunks, "")))
+	}
+	if call := m.reply.call; call != nil {
+		answer.Content = append(answer.Content, m.toolUseBlock(call.input))
+	}
+	m.sendJSON(http.StatusOK, answer)
+}
+
+func (m messageWriter) stream() {
+	m.startStream()
+	m.send(messageEvent{Type: "message_start", Message: m.emptyMessage()})
+
+	index := 0
+	if len(m.reply.chunks) > 0 {
+		m.send(messageEvent{Type: "content_block_start", Index: &index, Block: textBlock("")})
+		m.sendChunks(m.reply.chunks, func(chunk string) {
+			m.sendDelta(index, messageDelta{Type: "text_delta", Text: &chunk})
+		})
+		if m.reply.unfinished() {
+			return
+		}
+		m.send(messageEvent{Type: "content_block_stop", Index: &index})
+		index++
+	}
+	if m.reply.unfinished() {
+		return
+	}
+	if call := m.reply.call; call != nil {
+		m.send(messageEvent{Type: "content_block_start", Index: &index, Block: m.toolUseBlock("{}")})
+		m.sendDelta(index, messageDelta{Type: "input_json_delta", PartialJSON: &call.input})
+		m.send(messageEvent{Type: "content_block_stop", Index: &index})
+	}
+
+	m.send(messageEvent{
+		Type:  "message_delta",
+		Delta: messageDelta{StopReason: m.stopReason()},
+		Usage: &messageUsage{InputTokens: InputTokens, OutputTokens: OutputTokens},
+	})
+	m.send(messageEvent{Type: "message_stop"})
+}
+
+func (m messageWriter) send(event messageEvent) {
+	m.sendEvent(event.Type, event)
+}
+
+func (m messageWriter) sendDelta(index int, delta messageDelta) {
+	m.send(messageEvent{Type: "content_block_delta", Index: &index, Delta: delta})
+}
+
+func (m messageWriter) emptyMessage() *message {
+	return &message{
+		ID:      m.id("msg"),
+		Type:    "message",
+		Role:    "assistant",
+		Model:   m.request.Model,
+		Content: []messageBlock{},
+		Usage:   messageUsage{InputTokens: InputTokens, OutputTokens: 1},
+	}
+}
+
+func (m messageWriter) stopReason() string {
+	switch {
+	case m.reply.ending == truncated:
+		return "max_tokens"
+	case m.reply.ending == refused:
+		return "refusal"
+	case m.reply.call != nil:
+		return "tool_use"
+	default:
+		return "end_turn"
+	}
+}
+
+func (m messageWriter) toolUseBlock(input string) messageBlock {
+	return messageBlock{
+		Type:  "tool_use",
+		ID:    m.id("toolu"),
+		Name:  m.reply.call.name,
+		Input: json.RawMessage(input),
+	}
+}
+
+func textBlock(text string) messageBlock {
+	return messageBlock{Type: "text", Text: &text}
+}

@@ -1,0 +1,121 @@
+package mockapi
+
+import (
+	"net/http"
+	"time"
+)
+
+// The token counts that every answer reports.
+const (
+	InputTokens  = 11
+	OutputTokens = 7
+)
+
+// Reply is an answer or an error, sent in the dialect of the request. Methods
+// return a changed copy, so a Reply can be shared. The zero value is [Empty].
+type Reply struct {
+	chunks     []string
+	structured bool
+	call       *toolCall
+	ending     ending
+
+	failure *failure
+	limit   *planLimit
+
+	delay  time.Duration
+	pace   time.Duration
+	header http.Header
+	quota  *Quota
+}
+
+type toolCall struct {
+	name  string
+	input string
+}
+
+// ending is how an answer stops.
+type ending int
+
+const (
+	completed ending = iota
+	truncated
+	refused
+	cut
+	stalled
+)
+
+// Text answers with one delta for each chunk. It ignores any schema, as a
+// model that answers in prose does.
+func Text(chunks ...string) Reply {
+	return Reply{chunks: chunks}
+}
+
+// Structured answers with a JSON value: through the StructuredOutput tool if
+// the request offers it, and as text otherwise. The value is not validated.
+func Structured(json string) Reply {
+	return Reply{chunks: []string{json}, structured: true}
+}
+
+// ToolCall calls a tool. The input is JSON, or plain text for one of OpenAI's
+// freeform tools. Check [Request.AssistantTurns] to call it only once.
+func ToolCall(name, input string) Reply {
+	return Empty().ThenCall(name, input)
+}
+
+// Truncated answers with text that stops at the output token limit.
+func Truncated(text string) Reply {
+	return Reply{chunks: []string{text}, ending: truncated}
+}
+
+// Refusal declines to answer.
+func Refusal() Reply {
+	return Reply{ending: refused}
+}
+
+// Empty succeeds with no content.
+func Empty() Reply {
+	return Reply{}
+}
+
+// Cut sends the chunks, gives the client a moment to read them, and drops the
+// connection. [Reply.Paced] can lengthen that moment.
+func Cut(chunks ...string) Reply {
+	return Reply{chunks: chunks, ending: cut}
+}
+
+// Stall sends the chunks and then hangs until the client leaves or the test ends.
+func Stall(chunks ...string) Reply {
+	return Reply{chunks: chunks, ending: stalled}
+}
+
+// ThenCall follows the reply's text with a tool call, as in [ToolCall].
+func (r Reply) ThenCall(name, input string) Reply {
+	r.call = &toolCall{name: name, input: input}
+	return r
+}
+
+// After delays the whole reply, headers included.
+func (r Reply) After(delay time.Duration) Reply {
+	r.delay = delay
+	return r
+}
+
+// Paced waits between the chunks of a streamed reply.
+func (r Reply) Paced(gap time.Duration) Reply {
+	r.pace = gap
+	return r
+}
+
+// WithHeader sets a response header, over any that the reply sets itself.
+func (r Reply) WithHeader(name, value string) Reply {
+	r.header = r.header.Clone()
+	if r.header == nil {
+		r.header = http.Header{}
+	}
+	r.header.Set(name, value)
+	return r
+}
+
+func (r Reply) unfinished() bool {
+	return r.ending == cut || r.ending == stalled
+}

@@ -1,0 +1,96 @@
+package mockapi
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+)
+
+// API names the dialect that a request was sent in.
+type API string
+
+// The dialects that the server speaks.
+const (
+	Anthropic API = "anthropic" // POST /v1/messages
+	OpenAI    API = "openai"    // POST /v1/responses
+)
+
+// Request is what a client sent, in terms that fit both APIs. Its slices and
+// header are shared with the server's record: read them, do not change them.
+type Request struct {
+	API    API
+	Header http.Header
+	Body   []byte
+
+	Model     string
+	Effort    string
+	MaxTokens int
+	Stream    bool
+
+	// System is the system prompt and every system or developer message, joined
+	// by newlines. Both CLIs add text of their own to it.
+	System string
+	// Text is every text block of the user turns and of tool results, joined by
+	// newlines.
+	Text string
+	// LastText is the last block of Text. On a first turn it is the prompt,
+	// without the blocks that a CLI puts before it.
+	LastText string
+	// Images holds the inline images of the user turns and of tool results.
+	Images []Image
+	// Tools names the tools on offer. One without a name, such as OpenAI's web
+	// search, goes by its type.
+	Tools []string
+	// Schema is the JSON Schema that the answer must follow, or nil.
+	Schema json.RawMessage
+	// AssistantTurns counts the assistant's turns so far: 0 on a first request,
+	// 1 after a tool call or a truncated answer.
+	AssistantTurns int
+
+	tools        []tool
+	strictSchema bool
+}
+
+// Image is a decoded inline image.
+type Image struct {
+	MediaType string
+	Data      []byte
+}
+
+// tool is an offered tool, with what is needed to validate or call it.
+type tool struct {
+	name        string
+	namespace   string
+	freeform    bool
+	inputSchema json.RawMessage
+}
+
+func (r *Request) addTool(t tool) {
+	r.Tools = append(r.Tools, t.name)
+	r.tools = append(r.tools, t)
+}
+
+func (r *Request) toolNamed(name string) tool {
+	for _, offered := range r.tools {
+		if offered.name == name {
+			return offered
+		}
+	}
+	return tool{name: name}
+}
+
+// transcript gathers what a request says, by who said it.
+type transcript struct {
+	system []string
+	user   []string
+	images []Image
+}
+
+func (t *transcript) fill(r *Request) {
+	r.System = strings.Join(t.system, "\n")
+	r.Text = strings.Join(t.user, "\n")
+	r.Images = t.images
+	if len(t.user) > 0 {
+		r.LastText = t.user[len(t.user)-1]
+	}
+}

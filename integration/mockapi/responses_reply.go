@@ -1,0 +1,171 @@
+package mockapi
+
+import (
+	"net/http"
+	"strings"
+)
+
+const refusalText = "I can't help with that."
+
+type responseEvent struct {
+	Type         string      `json:"type"`
+	Response     *response   `json:"response,omitempty"`
+	OutputIndex  *int        `json:"output_index,omitempty"`
+	ContentIndex *int        `json:"content_index,omitempty"`
+	Item         *outputItem `json:"item,omitempty"`
+	ItemID       string      `json:"item_id,omitempty"`
+	Delta        *string     `json:"delta,omitempty"`
+}
+
+type response struct {
+	ID         string            `json:"id"`
+	Status     string            `json:"status"`
+	Error      apiError          `json:"error,omitzero"`
+	Incomplete incompleteDetails `json:"incomplete_details,omitzero"`
+	Usage      responseUsage     `json:"usage,omitzero"`
+}
+
+type incompleteDetails struct {
+	Reason string `json:"reason"`
+}
+
+type responseUsage struct {
+	InputTokens  int `json:"input_tokens"`
+	OutputTokens int `json:"output_tokens"`
+	TotalTokens  int `json:"total_tokens"`
+}
+
+type outputItem struct {
+	Type    string       `json:"type"`
+	ID      string       `json:"id"`
+	Role    string       `json:"role,omitempty"`
+	Content []outputPart `json:"content,omitzero"`
+
+	CallID    string  `json:"call_id,omitempty"`
+	Namespace string  `json:"namespace,omitempty"`
+	Name      string  `json:"name,omitempty"`
+	Arguments *string `json:"arguments,omitempty"`
+	Input     *string `json:"input,omitempty"`
+}
+
+type outputPart struct {
+	Type    string  `json:"type"`
+	Text    *string `json:"text,omitempty"`
+	Refusal string  `json:"refusal,omitempty"`
+}
+
+type responsesErrorBody struct {
+	Error apiError `json:"error"`
+}
+
+func (responsesDialect) reject(call *exchange, message string) {
+	err := apiError{Type: invalidRequest, Message: message}
+	call.sendJSON(http.StatusBadRequest, responsesErrorBody{Error: err})
+}
+
+func (responsesDialect) fail(call *exchange) {
+	err := call.reply.failure.openAI
+	if err.status != http.StatusOK {
+		call.sendJSON(err.status, responsesErrorBody{Error: err})
+		return
+	}
+	writer := responseWriter{call}
+	writer.begin()
+	writer.finish(response{Status: "failed", Error: err})
+}
+
+func (responsesDialect) succeed(call *exchange) {
+	responseWriter{call}.stream()
+}
+
+// responseWriter writes a stream of the Responses API.
+type responseWriter struct {
+	*exchange
+}
+
+func (r responseWriter) stream() {
+	r.begin()
+
+	index := 0
+	if len(r.reply.chunks) > 0 || r.reply.ending == refused {
+		r.sendMessage(index)
+		index++
+	}
+	if r.reply.unfinished() {
+		return
+	}
+	if r.reply.call != nil {
+		r.sendToolCall(index)
+	}
+
+	final := response{
+		Status: "completed",
+		Usage: responseUsage{
+			InputTokens:  InputTokens,
+			OutputTokens: OutputTokens,
+			TotalTokens:  InputTokens + OutputTokens,
+		},
+	}
+	if r.reply.ending == truncated {
+		final.Status = "incomplete"
+		final.Incomplete.Reason = "max_output_tokens"
+	}
+	r.finish(final)
+}
+
+func (r responseWriter) begin() {
+	r.startStream()
+	r.send(responseEvent{
+		Type:     "response.created",
+		Response: &response{ID: r.id("resp"), Status: "in_progress"},
+	})
+}
+
+func (r responseWriter) finish(final response) {
+	final.ID = r.id("resp")
+	r.send(responseEvent{Type: "response." + final.Status, Response: &final})
+}
+
+func (r responseWriter) sendMessage(index int) {
+	chunks := r.reply.chunks
+	part := outputPart{Type: "output_text", Text: new(strings.Join(chunks, ""))}
+	if r.reply.ending == refused {
+		chunks = []string{refusalText}
+		part = outputPart{Type: "refusal", Refusal: refusalText}
+	}
+
+	item := &outputItem{Type: "message", ID: r.id("msg"), Role: "assistant", Content: []outputPart{}}
+	r.send(responseEvent{Type: "response.output_item.added", OutputIndex: &index, Item: item})
+	r.sendChunks(chunks, func(chunk string) {
+		r.send(responseEvent{
+			Type:         "response." + part.Type + ".delta",
+			OutputIndex:  &index,
+			ContentIndex: new(0),
+			ItemID:       item.ID,
+			Delta:        &chunk,
+		})
+	})
+	if r.reply.unfinished() {
+		return
+	}
+	item.Content = []outputPart{part}
+	r.send(responseEvent{Type: "response.output_item.done", OutputIndex: &index, Item: item})
+}
+
+func (r responseWriter) sendToolCall(index int) {
+	called := r.request.toolNamed(r.reply.call.name)
+	item := &outputItem{ID: r.id("fc"), CallID: r.id("call"), Namespace: called.namespace, Name: called.name}
+	if called.freeform {
+		item.Type = "custom_tool_call"
+		item.Input = &r.reply.call.input
+	} else {
+		item.Type = "function_call"
+		item.Arguments = &r.reply.call.input
+	}
+	r.send(responseEvent{Type: "response.output_item.added", OutputIndex: &index, Item: item})
+	r.send(responseEvent{Type: "response.output_item.done", OutputIndex: &index, Item: item})
+}
+
+func (r responseWriter) send(event responseEvent) {
+	r.sendEvent(event.Type, event)
+}
