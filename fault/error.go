@@ -1,0 +1,90 @@
+package fault
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"time"
+)
+
+// Error is a classified error. Make one with [Class.Errorf] or [Reason.Errorf].
+type Error struct {
+	Class  Class
+	Reason Reason
+	// Err says what failed. It must hold no prompt, answer or key.
+	Err error
+	// Fix says what a person can do about it, if anything.
+	Fix string
+	// RetryAfter is how long the provider asks callers to stay away, or 0 if
+	// it did not say.
+	RetryAfter time.Duration
+	// ModelOnly says that a [Limit] is on the call's model, and not on the
+	// whole account.
+	ModelOnly bool
+}
+
+// Of returns the classified error in err's chain. An error that has no class
+// is [Terminal]. Of(nil) is nil.
+func Of(err error) *Error {
+	if err == nil {
+		return nil
+	}
+	if classified, ok := errors.AsType[*Error](err); ok {
+		return classified
+	}
+	if reason, ok := errors.AsType[Reason](err); ok {
+		return &Error{Class: reason.Class(), Reason: reason, Err: err}
+	}
+	class, _ := errors.AsType[Class](err)
+	return &Error{Class: cmp.Or(class, Terminal), Err: err}
+}
+
+// WithFix returns a copy of e that says what to do about it.
+func (e *Error) WithFix(fix string) *Error {
+	changed := *e
+	changed.Fix = fix
+	return &changed
+}
+
+// WithRetryAfter returns a copy of e that asks callers to stay away for wait.
+func (e *Error) WithRetryAfter(wait time.Duration) *Error {
+	changed := *e
+	changed.RetryAfter = max(wait, 0)
+	return &changed
+}
+
+// Error says what failed and then, if it is known, what to do.
+func (e *Error) Error() string {
+	message := cmp.Or(string(e.Reason), string(e.Class))
+	if e.Err != nil {
+		message = e.Err.Error()
+	}
+	if e.Fix == "" {
+		return message
+	}
+	return message + ": " + e.Fix
+}
+
+// Unwrap returns the cause.
+func (e *Error) Unwrap() error { return e.Err }
+
+// Is reports whether target is the error's class or its reason.
+func (e *Error) Is(target error) bool {
+	switch target := target.(type) {
+	case Class:
+		return target == e.Class
+	case Reason:
+		return target == e.Reason
+	default:
+		return false
+	}
+}
+
+// MarshalJSON writes the error as {"class", "reason", "message"}.
+func (e *Error) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		Class   Class  `json:"class"`
+		Reason  Reason `json:"reason,omitempty"`
+		Message string `json:"message"`
+	}{e.Class, e.Reason, e.Error()})
+}

@@ -1,0 +1,40 @@
+// Package suggest words the hint that follows an unknown name.
+package suggest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// longestName bounds the edit distance's work, which is quadratic.
+const longestName = 256
+
+// Among lists the known names, after the nearest one if it is near enough to
+// be what was meant.
+func Among(unknown string, known []string) string {
+	if len(known) == 0 {
+		return "there are none"
+	}
+	list := "one of " + strings.Join(slices.Sorted(slices.Values(known)), ", ")
+	if nearest, ok := nearest(unknown, known); ok {
+		return fmt.Sprintf("did you mean %q? Use %s", nearest, list)
+	}
+	return "use " + list
+}
+
+func nearest(unknown string, known []string) (string, bool) {
+	if len(unknown) > longestName {
+		return "", false
+	}
+	best, bestDistance := "", len(unknown)/3+2
+	for _, name := range known {
+		distance := levenshtein.ComputeDistance(strings.ToLower(unknown), strings.ToLower(name))
+		if distance < bestDistance {
+			best, bestDistance = name, distance
+		}
+	}
+	return best, best != ""
+}

@@ -1,0 +1,93 @@
+package registry
+
+import "context"
+
+// Task is a kind of work that providers can do, from an In to an Out. Declare
+// each once, as a package variable. Only Name is required.
+type Task[In, Out any] struct {
+	// Name is the task's name in config and in lanes, such as "prompt-gen".
+	Name string
+	// Prepare checks an input once, before any provider sees it, and returns
+	// the form that handlers get.
+	Prepare func(In) (In, error)
+	// Finish checks a handler's output against the prepared input, and returns
+	// the form that callers get.
+	Finish func(In, Out) (Out, error)
+	// Meter reads what a call used from its output.
+	Meter func(Out) Cost
+}
+
+// Handler does one task on one provider.
+//
+// Handle is called concurrently. It must return soon after ctx ends, and must
+// not change its input, which the next provider may get. It tells the chain
+// what to do by returning an error of package fault; any other is terminal.
+type Handler[In, Out any] interface {
+	Handle(ctx context.Context, in In) (Out, error)
+}
+
+// HandlerFunc lets a function be a [Handler].
+type HandlerFunc[In, Out any] func(ctx context.Context, in In) (Out, error)
+
+// Handle calls f.
+func (f HandlerFunc[In, Out]) Handle(ctx context.Context, in In) (Out, error) {
+	return f(ctx, in)
+}
+
+// Estimator is a [Handler] that can say what a call would use.
+//
+// Estimate runs before every attempt, so it must be quick and send nothing. An
+// error refuses the call before it waits for a lane.
+type Estimator[In any] interface {
+	Estimate(in In) (Cost, error)
+}
+
+// Estimate asks handler what a call would use. The cost is unknown if the
+// handler is no [Estimator].
+func Estimate[In, Out any](handler Handler[In, Out], in In) (Cost, error) {
+	if estimator, ok := handler.(Estimator[In]); ok {
+		return estimator.Estimate(in)
+	}
+	return Cost{Unknown: true}, nil
+}
+
+// Cost is what a call would use, or did use.
+type Cost struct {
+	// Model is the backend's own name for the model. A limit on one model
+	// rests the calls that share this name.
+	Model  string  `json:"model,omitempty"`
+	Tokens int     `json:"tokens"`
+	USD    float64 `json:"usd"`
+	// Unknown says that the price is not known, so that a USD of 0 does not
+	// mean free.
+	Unknown bool `json:"unknown,omitempty"`
+}
+
+// Binding is a handler together with its task, ready for [Registry.Register].
+// Make one with [Task.Bind].
+type Binding struct {
+	task    taskEntry
+	handler handlerEntry
+}
+
+// Task returns the name of the bound task.
+func (b Binding) Task() string { return b.task.dynamic.Name }
+
+// Bind pairs the task with a handler. A handler of other types does not compile.
+func (t Task[In, Out]) Bind(handler Handler[In, Out]) Binding {
+	if handler == nil {
+		return Binding{}
+	}
+	return Binding{
+		task:    taskEntry{signature: t.signature(), dynamic: t.dynamic()},
+		handler: handlerEntry{typed: handler, dynamic: dynamicHandler[In, Out]{handler}},
+	}
+}
+
+// BindFunc is [Task.Bind] for a function.
+func (t Task[In, Out]) BindFunc(handle func(ctx context.Context, in In) (Out, error)) Binding {
+	if handle == nil {
+		return Binding{}
+	}
+	return t.Bind(HandlerFunc[In, Out](handle))
+}
