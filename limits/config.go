@@ -1,0 +1,64 @@
+package limits
+
+import (
+	"cmp"
+	"time"
+)
+
+// Config is the "limits" section.
+type Config struct {
+	// Defaults holds for every lane.
+	Defaults LaneConfig `koanf:"defaults" doc:"Settings for every lane."`
+	// Lanes is keyed by "task/provider", or by "task" for each of its lanes.
+	// The exact name beats the task's, which beats Defaults.
+	Lanes map[string]LaneConfig `koanf:"lanes" doc:"Settings by task/provider, or by task for each of its lanes."`
+}
+
+// LaneConfig sets the limits of a lane. A zero field is inherited.
+type LaneConfig struct {
+	// Concurrency is the most calls in flight at once.
+	Concurrency int `koanf:"concurrency" min:"1" doc:"The most calls in flight at once."`
+	// Queue is the most calls that may wait. With new(0), none does.
+	Queue *int `koanf:"queue" min:"0" doc:"The most calls that may wait."`
+	// MaxWait is the longest that a call waits. Unset, the caller's deadline decides.
+	MaxWait time.Duration `koanf:"maxWait" min:"1" doc:"The longest that a call waits for a slot."`
+	// BreakerThreshold is how many outages or timeouts in a row open the breaker.
+	BreakerThreshold int `koanf:"breakerThreshold" min:"1" doc:"How many outages or timeouts in a row open the breaker."`
+	// Cooldown is the wait before a probe, when the provider named no time.
+	Cooldown time.Duration `koanf:"cooldown" min:"1" doc:"The wait before a probe, when the provider named no time."`
+	// MaxRest caps the wait before a probe, whatever time the provider named.
+	MaxRest time.Duration `koanf:"maxRest" min:"1" doc:"The longest wait before a probe, whatever time the provider named."`
+}
+
+// builtIn holds where neither the config nor the provider says otherwise.
+func builtIn() LaneConfig {
+	return LaneConfig{
+		Concurrency:      256,
+		Queue:            new(10_000),
+		BreakerThreshold: 5,
+		Cooldown:         30 * time.Second,
+		MaxRest:          5 * time.Minute,
+	}
+}
+
+func (c Config) lane(task, provider string, providerDefault LaneConfig) LaneConfig {
+	return c.Lanes[Name(task, provider)].
+		or(c.Lanes[task]).
+		or(c.Defaults).
+		or(providerDefault).
+		or(builtIn())
+}
+
+func (c LaneConfig) or(weaker LaneConfig) LaneConfig {
+	return LaneConfig{
+		Concurrency:      cmp.Or(c.Concurrency, weaker.Concurrency),
+		Queue:            cmp.Or(c.Queue, weaker.Queue),
+		MaxWait:          cmp.Or(c.MaxWait, weaker.MaxWait),
+		BreakerThreshold: cmp.Or(c.BreakerThreshold, weaker.BreakerThreshold),
+		Cooldown:         cmp.Or(c.Cooldown, weaker.Cooldown),
+		MaxRest:          cmp.Or(c.MaxRest, weaker.MaxRest),
+	}
+}
+
+// Name returns the name of a task's lane on a provider.
+func Name(task, provider string) string { return task + "/" + provider }

@@ -1,0 +1,80 @@
+package limits
+
+import (
+	"time"
+
+	"github.com/turnout-go/turnout/fault"
+)
+
+// A gate keeps calls away from a provider after a failure. A lane's breaker, an
+// account's rest and a model's rest are each one. The zero value lets all pass.
+type gate struct {
+	cause *fault.Error // nil while calls may pass
+	until time.Time
+	// A gate that is unsure of its end lets one probe through, and waits for
+	// its verdict. One that was told the end simply lifts.
+	unsure bool
+	probe  *Slot
+}
+
+// refusal returns why a call may not pass now, or nil if it may.
+func (g *gate) refusal() *fault.Error {
+	if g == nil || g.cause == nil {
+		return nil
+	}
+	left := time.Until(g.until)
+	if left <= 0 && g.probe == nil {
+		return nil
+	}
+	refusal := g.cause.WithRetryAfter(left)
+	refusal.Err = &restError{cause: g.cause.Err, left: refusal.RetryAfter}
+	return refusal
+}
+
+// pass lets through a call that refusal allowed.
+func (g *gate) pass(slot *Slot) {
+	switch {
+	case g == nil || g.cause == nil:
+	case g.unsure:
+		g.probe = slot
+	default:
+		*g = gate{}
+	}
+}
+
+// leave ends slot's turn as the probe, if it had one.
+func (g *gate) leave(slot *Slot, succeeded bool) {
+	switch {
+	case g == nil || g.probe != slot:
+	case succeeded:
+		*g = gate{}
+	default:
+		g.probe = nil
+	}
+}
+
+// bar keeps calls away for wait. It never shortens a wait that is under way:
+// replies to calls that were in flight together come in any order.
+func (g *gate) bar(cause *fault.Error, wait time.Duration, unsure bool) {
+	until := time.Now().Add(wait)
+	if g.cause == nil || until.After(g.until) {
+		*g = gate{cause: cause, until: until, unsure: unsure}
+	}
+}
+
+// restError explains a call that was skipped because of an earlier failure.
+type restError struct {
+	cause error
+	left  time.Duration // 0 while a probe is in flight
+}
+
+func (e *restError) Error() string {
+	message := "skipped while another call probes it"
+	if e.left > 0 {
+		message = "skipped for another " + max(e.left.Round(time.Second), time.Second).String()
+	}
+	if e.cause == nil {
+		return message
+	}
+	return message + " after: " + e.cause.Error()
+}
