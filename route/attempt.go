@@ -1,0 +1,62 @@
+package route
+
+import (
+	"strings"
+	"time"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/registry"
+)
+
+// Attempt is one try on one provider.
+type Attempt struct {
+	Provider string `json:"provider"`
+	// Class, Reason and Err are zero if the provider answered.
+	Class  fault.Class  `json:"class,omitempty"`
+	Reason fault.Reason `json:"reason,omitempty"`
+	Err    error        `json:"-"`
+	// Waited is the time in the lane's queue, and Ran the time in the handler.
+	Waited time.Duration `json:"-"`
+	Ran    time.Duration `json:"-"`
+	// Cost is what the provider's output used, even if it was then rejected.
+	Cost registry.Cost `json:"-"`
+}
+
+func (a Attempt) failed(failure *fault.Error) Attempt {
+	a.Class, a.Reason, a.Err = failure.Class, failure.Reason, failure
+	return a
+}
+
+// String names the provider, and says what went wrong and what to do.
+func (a Attempt) String() string {
+	if a.Err == nil {
+		return a.Provider + ": answered"
+	}
+	return a.Provider + ": " + a.Err.Error()
+}
+
+// Error is a chain that gave no answer. It has the class and the reason of its
+// last attempt.
+type Error struct {
+	Attempts []Attempt
+}
+
+// Error lists every attempt.
+func (e *Error) Error() string {
+	if len(e.Attempts) == 1 {
+		return e.Attempts[0].String()
+	}
+	lines := []string{"no provider answered:"}
+	for _, attempt := range e.Attempts {
+		lines = append(lines, attempt.String())
+	}
+	return strings.Join(lines, "\n  ")
+}
+
+// Unwrap returns the error of the last attempt.
+func (e *Error) Unwrap() error {
+	if len(e.Attempts) == 0 {
+		return nil
+	}
+	return e.Attempts[len(e.Attempts)-1].Err
+}

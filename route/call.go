@@ -1,0 +1,140 @@
+package route
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/registry"
+)
+
+// Result is a task's output, with the way that it came.
+type Result[Out any] struct {
+	Output Out
+	// Provider is the one that answered.
+	Provider string
+	// Attempts lists every try in order. The last is the one that answered.
+	Attempts []Attempt
+}
+
+// Call sends in down the task's chain until a provider answers.
+//
+// The error is ctx.Err() if ctx ended, a [fault.Error] if no provider was
+// tried, and else an [Error].
+func Call[In, Out any](ctx context.Context, r *Router, task registry.Task[In, Out], in In, opts ...Option) (Result[Out], error) {
+	c, err := r.begin(ctx, task.Name, opts)
+	if err != nil {
+		return Result[Out]{}, err
+	}
+	defer r.end(c)
+
+	chain, in, err := plan(c, task, in)
+	if err != nil {
+		return Result[Out]{}, err
+	}
+	for position, provider := range chain {
+		retries := 0
+		if position == len(chain)-1 {
+			retries = c.rules.retries
+		}
+		out, failure := tryWithRetries(c, task, provider, in, retries)
+		if failure == nil {
+			return Result[Out]{Output: out, Provider: provider, Attempts: c.attempts}, nil
+		}
+		if c.Err() != nil || !c.rules.movesOn(failure) {
+			break
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return Result[Out]{}, err
+	}
+	return Result[Out]{}, &Error{Attempts: c.attempts}
+}
+
+// CallJSON is [Call] for a task that is known only by its name.
+func (r *Router) CallJSON(ctx context.Context, task string, in json.RawMessage, opts ...Option) (Result[json.RawMessage], error) {
+	dynamic, err := r.registry.Task(task)
+	if err != nil {
+		return Result[json.RawMessage]{}, err
+	}
+	result, err := Call(ctx, r, dynamic, registry.FromJSON(in), opts...)
+	if err != nil {
+		return Result[json.RawMessage]{}, err
+	}
+	out, err := json.Marshal(result.Output)
+	if err != nil {
+		return Result[json.RawMessage]{}, fault.Terminal.Errorf("output of task %s: %w", task, err)
+	}
+	return Result[json.RawMessage]{Output: out, Provider: result.Provider, Attempts: result.Attempts}, nil
+}
+
+// Quote is what a call would use on the provider that would get it first.
+type Quote struct {
+	Provider string `json:"provider"`
+	registry.Cost
+}
+
+// Estimate checks in as [Call] does, and quotes the first provider of the chain
+// that can take it. It sends nothing and waits for no lane.
+func Estimate[In, Out any](ctx context.Context, r *Router, task registry.Task[In, Out], in In, opts ...Option) (Quote, error) {
+	c, err := r.begin(ctx, task.Name, opts)
+	if err != nil {
+		return Quote{}, err
+	}
+	defer r.end(c)
+
+	chain, in, err := plan(c, task, in)
+	if err != nil {
+		return Quote{}, err
+	}
+	for _, provider := range chain {
+		_, cost, err := choose(c, task, provider, in)
+		if err == nil {
+			return Quote{Provider: provider, Cost: cost}, nil
+		}
+		failure := fault.Of(err)
+		c.attempts = append(c.attempts, Attempt{Provider: provider}.failed(failure))
+		if !c.rules.movesOn(failure) {
+			break
+		}
+	}
+	return Quote{}, &Error{Attempts: c.attempts}
+}
+
+// plan finds all that can be wrong with a call before any provider is tried. It
+// returns the call's chain and its prepared input.
+func plan[In, Out any](c *call, task registry.Task[In, Out], in In) ([]string, In, error) {
+	if err := c.caller.Err(); err != nil {
+		return nil, in, err
+	}
+	chain, err := chainOf(c, task)
+	if err != nil || task.Prepare == nil {
+		return chain, in, err
+	}
+	in, err = task.Prepare(in)
+	if err != nil && !errors.Is(err, fault.Invalid) {
+		err = fault.Invalid.Errorf("%w", err)
+	}
+	return chain, in, err
+}
+
+func chainOf[In, Out any](c *call, task registry.Task[In, Out]) ([]string, error) {
+	pinned := c.options.via
+	if pinned == nil && len(c.rules.chain) == 0 {
+		return nil, fault.Invalid.Errorf("task %s has no default provider", task.Name).
+			WithFix("set its defaultProvider in the config, or name a provider in the call")
+	}
+	if pinned == nil {
+		return c.rules.chain, nil
+	}
+	if len(pinned) == 0 {
+		return nil, fault.Invalid.Errorf("the call is pinned to no provider")
+	}
+	for _, provider := range pinned {
+		if _, err := registry.Lookup(c.router.registry, task, provider); err != nil {
+			return nil, err
+		}
+	}
+	return pinned, nil
+}

@@ -1,0 +1,74 @@
+package route
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/turnout-go/turnout/limits"
+)
+
+// A call is one trip down a chain. It is also the context that handlers get,
+// which ends when the caller's does or when the router cancels its calls.
+type call struct {
+	context.Context
+	cancel context.CancelFunc
+	caller context.Context
+
+	router   *Router
+	task     string
+	options  options
+	rules    rules
+	attempts []Attempt
+
+	slot      atomic.Pointer[limits.Slot]
+	committed atomic.Bool
+}
+
+type callKey struct{}
+
+func newCall(caller context.Context, router *Router, task string, opts []Option) *call {
+	c := &call{caller: caller, router: router, task: task}
+	c.Context, c.cancel = context.WithCancel(caller)
+	for _, apply := range opts {
+		apply(&c.options)
+	}
+	return c
+}
+
+func (c *call) Value(key any) any {
+	if key == (callKey{}) {
+		return c
+	}
+	return c.Context.Value(key)
+}
+
+func callOf(ctx context.Context) *call {
+	c, _ := ctx.Value(callKey{}).(*call)
+	return c
+}
+
+// Commit marks the point after which the call that ctx belongs to may not be
+// retried or moved on, such as its first streamed content or its first side
+// effect. A later failure that would have moved it on is [fault.Interrupted].
+func Commit(ctx context.Context) {
+	if c := callOf(ctx); c != nil {
+		c.committed.Store(true)
+	}
+}
+
+// Suspend gives back the lane slot of the call that ctx belongs to, runs wait,
+// and takes a slot again. A handler that waits for calls of its own uses it, so
+// that a full lane cannot deadlock. It fails only if ctx ends.
+func Suspend(ctx context.Context, wait func()) error {
+	var slot *limits.Slot
+	if c := callOf(ctx); c != nil {
+		slot = c.slot.Load()
+	}
+	if slot == nil {
+		wait()
+		return nil
+	}
+	slot.Suspend()
+	wait()
+	return slot.Resume(ctx)
+}

@@ -1,0 +1,70 @@
+package route
+
+import (
+	"slices"
+	"time"
+
+	"github.com/turnout-go/turnout/fault"
+)
+
+const (
+	defaultRetries = 2
+	firstBackoff   = 250 * time.Millisecond
+	// shortWait is the longest that a call sleeps for a retry. A longer wait is
+	// the caller's to decide on.
+	shortWait = 5 * time.Second
+)
+
+// Policy says where a task's calls go. It is the "promptGen" section, and
+// "tasks.<name>" for any other task.
+type Policy struct {
+	// DefaultProvider is tried first.
+	DefaultProvider string `koanf:"defaultProvider" doc:"The provider that is tried first."`
+	// Fallback is tried in order, each when the one before it is unavailable.
+	Fallback []string `koanf:"fallback" doc:"Providers to try in order when the one before is unavailable."`
+	// FallbackOn lets the chain move on after [fault.Timeout] or [fault.Busy] too.
+	FallbackOn []fault.Reason `koanf:"fallbackOn" enum:"timeout,busy" doc:"Further reasons to move on to the next provider."`
+	// Retries is how often the last provider is tried again. Nil means 2.
+	Retries *int `koanf:"retries" min:"0" doc:"How often the last provider is tried again after an outage or a short limit."`
+}
+
+// rules is a Policy with its defaults applied.
+type rules struct {
+	chain      []string
+	fallbackOn []fault.Reason
+	retries    int
+}
+
+func (p Policy) rules() rules {
+	named := append([]string{p.DefaultProvider}, p.Fallback...)
+	named = slices.DeleteFunc(named, func(name string) bool { return name == "" })
+
+	applied := rules{chain: withoutRepeats(named), fallbackOn: p.FallbackOn, retries: defaultRetries}
+	if p.Retries != nil {
+		applied.retries = *p.Retries
+	}
+	return applied
+}
+
+// movesOn reports whether the next provider should get the call.
+func (r rules) movesOn(failure *fault.Error) bool {
+	return failure.Class == fault.Unavailable || slices.Contains(r.fallbackOn, failure.Reason)
+}
+
+// worthRetrying reports whether the same provider may well answer in a moment.
+func worthRetrying(failure *fault.Error) bool {
+	if failure.RetryAfter > shortWait {
+		return false
+	}
+	return failure.Reason == fault.Outage || failure.Reason == fault.Limit && failure.RetryAfter > 0
+}
+
+func withoutRepeats(names []string) []string {
+	unique := make([]string, 0, len(names))
+	for _, name := range names {
+		if !slices.Contains(unique, name) {
+			unique = append(unique, name)
+		}
+	}
+	return unique
+}

@@ -1,0 +1,30 @@
+package route
+
+import "log/slog"
+
+// report logs the end of an attempt as "<provider>:<task>:done" or ":failed".
+//
+// An error's text stays out, since a backend may quote the prompt in it. Of an
+// output, only what its own LogValue method chooses goes in.
+func report[Out any](c *call, attempt Attempt, out Out) {
+	level, outcome := slog.LevelInfo, "done"
+	switch {
+	case attempt.Err == nil:
+	case c.caller.Err() != nil:
+		level, outcome = slog.LevelDebug, "cancelled"
+	default:
+		level, outcome = slog.LevelWarn, "failed"
+	}
+	if !c.router.log.Enabled(c, level) {
+		return
+	}
+
+	var attrs []slog.Attr
+	if attempt.Err != nil {
+		attrs = append(attrs, slog.String("class", string(attempt.Class)), slog.String("reason", string(attempt.Reason)))
+	} else if described, ok := any(out).(slog.LogValuer); ok {
+		attrs = append(attrs, slog.Attr{Value: described.LogValue()})
+	}
+	attrs = append(attrs, slog.Duration("waited", attempt.Waited), slog.Duration("ran", attempt.Ran))
+	c.router.log.LogAttrs(c, level, attempt.Provider+":"+c.task+":"+outcome, attrs...)
+}

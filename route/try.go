@@ -1,0 +1,142 @@
+package route
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/limits"
+	"github.com/turnout-go/turnout/registry"
+)
+
+func tryWithRetries[In, Out any](c *call, task registry.Task[In, Out], provider string, in In, retries int) (Out, *fault.Error) {
+	pauses := backoff.ExponentialBackOff{
+		InitialInterval:     firstBackoff,
+		MaxInterval:         shortWait,
+		Multiplier:          2,
+		RandomizationFactor: 0.5,
+	}
+	for {
+		out, failure := try(c, task, provider, in)
+		if failure == nil || retries <= 0 || !worthRetrying(failure) {
+			return out, failure
+		}
+		if !c.pause(max(pauses.NextBackOff(), failure.RetryAfter)) {
+			return out, failure
+		}
+		retries--
+	}
+}
+
+// pause sleeps, and reports whether the call can go on afterwards.
+func (c *call) pause(length time.Duration) bool {
+	// Sleeping into the deadline would hide the real failure behind it.
+	if deadline, ok := c.Deadline(); ok && time.Until(deadline) <= length {
+		return false
+	}
+	select {
+	case <-time.After(length):
+		return true
+	case <-c.Done():
+		return false
+	}
+}
+
+// try makes one attempt, and records it.
+func try[In, Out any](c *call, task registry.Task[In, Out], provider string, in In) (Out, *fault.Error) {
+	attempt := Attempt{Provider: provider}
+	out, err := serve(c, task, in, &attempt)
+	if err == nil && task.Meter != nil {
+		attempt.Cost = task.Meter(out)
+	}
+	if err == nil && task.Finish != nil {
+		out, err = task.Finish(in, out)
+	}
+
+	failure := c.classify(err)
+	if failure != nil {
+		attempt = attempt.failed(failure)
+	}
+	c.attempts = append(c.attempts, attempt)
+	report(c, attempt, out)
+	return out, failure
+}
+
+// serve waits for the provider's lane, and runs its handler there.
+func serve[In, Out any](c *call, task registry.Task[In, Out], in In, attempt *Attempt) (out Out, err error) {
+	handler, estimate, err := choose(c, task, attempt.Provider, in)
+	if err != nil {
+		return out, err
+	}
+
+	queued := time.Now()
+	lane := c.router.lanes.Lane(task.Name, attempt.Provider)
+	slot, err := lane.Acquire(c, limits.Demand{Model: estimate.Model})
+	attempt.Waited = time.Since(queued)
+	if err != nil {
+		return out, err
+	}
+	c.slot.Store(slot)
+	// Unless the handler returns while its caller still waits, the call says
+	// nothing of the provider's health. The defer covers a panic too.
+	verdict := context.Canceled
+	defer func() { slot.Release(verdict) }()
+
+	out, err = handler.Handle(c, in)
+	attempt.Ran = time.Since(queued) - attempt.Waited
+	if err == nil || !c.givenUp() {
+		err = ownTimeout(err)
+		verdict = err
+	}
+	return out, err
+}
+
+// choose finds the provider's handler, and asks it what the call would use.
+func choose[In, Out any](c *call, task registry.Task[In, Out], provider string, in In) (registry.Handler[In, Out], registry.Cost, error) {
+	handler, err := registry.Lookup(c.router.registry, task, provider)
+	if errors.Is(err, registry.ErrNotFound) {
+		return nil, registry.Cost{}, fault.Missing.Errorf("%w for %s any more", registry.ErrNotFound, task.Name)
+	}
+	if err != nil {
+		return nil, registry.Cost{}, err
+	}
+	cost, err := registry.Estimate(handler, in)
+	return handler, cost, err
+}
+
+// givenUp reports whether no one waits for the call any more. A handler that
+// took the deadline for a socket can fail a moment before the context does.
+func (c *call) givenUp() bool {
+	if deadline, ok := c.Deadline(); ok && time.Until(deadline) <= 0 {
+		<-c.Done()
+	}
+	return c.Err() != nil
+}
+
+// ownTimeout classifies a deadline that the handler set for itself.
+func ownTimeout(err error) error {
+	if errors.Is(err, context.DeadlineExceeded) && fault.Of(err).Class == fault.Terminal {
+		return fault.Timeout.Errorf("%w", err)
+	}
+	return err
+}
+
+func (c *call) classify(err error) *fault.Error {
+	failure := fault.Of(err)
+	switch {
+	case failure == nil:
+		return nil
+	case c.caller.Err() != nil:
+		return fault.Interrupted.Errorf("%w", c.caller.Err())
+	case c.Err() != nil:
+		return stopped()
+	case c.committed.Load() && (failure.Class == fault.Unavailable || failure.Class == fault.Retryable):
+		// Not wrapped: errors.Is must not find the class that would move on.
+		return fault.Interrupted.Errorf("cut after it had begun: %s", failure.Error())
+	default:
+		return failure
+	}
+}
