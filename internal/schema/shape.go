@@ -1,0 +1,118 @@
+package schema
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// wrapperProperty holds the answer to a schema whose root is not an object.
+const wrapperProperty = "value"
+
+var definitionKeywords = []string{"$defs", "definitions"}
+
+// Shape is a schema in the form that a backend takes, with the way back to an
+// answer to the original.
+type Shape struct {
+	// JSON is the schema to send, or nil if the backend can take no form of it.
+	JSON json.RawMessage
+	// Instruction asks for the schema in words, if JSON is nil. It goes at the
+	// end of the system prompt.
+	Instruction string
+
+	wrapped bool
+	// loose is the schema before its optional properties were made nullable,
+	// or nil if there were none.
+	loose *node
+}
+
+// InWords returns the shape that every backend takes: an instruction.
+func InWords(source json.RawMessage) Shape {
+	const request = "\n\nAnswer with one JSON value and nothing else. It must fit this JSON Schema:\n"
+	return Shape{Instruction: request + string(source)}
+}
+
+// Reshapes reports whether [Shape.Restore] can change an answer.
+func (s Shape) Reshapes() bool { return s.wrapped || s.loose != nil || s.Instruction != "" }
+
+// Restore turns an answer to the shape into an answer to the original schema.
+// It leaves alone what it cannot read, for validation to reject.
+func (s Shape) Restore(answer string) string {
+	if !s.Reshapes() {
+		return answer
+	}
+	if s.Instruction != "" {
+		return unfence(answer)
+	}
+	value, err := parse([]byte(answer))
+	if err != nil {
+		return answer
+	}
+	if s.loose != nil {
+		dropAddedNulls(value, s.loose, s.loose, 0)
+	}
+	if inner := value.get(wrapperProperty); s.wrapped && inner != nil {
+		value = inner
+	}
+	return string(value.encode())
+}
+
+// unfence takes off the Markdown that models put around JSON unless forced not to.
+func unfence(answer string) string {
+	const fence = "```"
+	opening, rest, _ := strings.Cut(strings.TrimSpace(answer), "\n")
+	if inner, closed := strings.CutSuffix(rest, fence); closed && strings.HasPrefix(opening, fence) {
+		return strings.TrimSpace(inner)
+	}
+	return answer
+}
+
+// objectRoot returns the schema with an object at its root, and without the
+// keywords that constrain nothing, which backends reject if they are strange.
+func objectRoot(source json.RawMessage) (root *node, wrapped bool, err error) {
+	if root, err = parse(source); err != nil {
+		return nil, false, err
+	}
+	for schema := range root.schemas() {
+		schema.members = slices.DeleteFunc(schema.members, func(m member) bool {
+			return m.name == "$schema" || !slices.Contains(keywords, m.name)
+		})
+	}
+	// Neither vendor takes a combination at the root, even beside its type.
+	combined := root.get("anyOf") != nil || root.get("oneOf") != nil || root.get("allOf") != nil
+	if root.get("type").is("object") && !combined {
+		return root, false, nil
+	}
+	return wrap(root), true, nil
+}
+
+func wrap(inner *node) *node {
+	for schema := range inner.schemas() {
+		ref := schema.get("$ref")
+		if pointsOutsideDefinitions(ref.text()) {
+			ref.scalar = "#/properties/" + wrapperProperty + strings.TrimPrefix(ref.text(), "#")
+		}
+	}
+	wrapper := object(
+		member{"type", scalar("object")},
+		member{"properties", object(member{wrapperProperty, inner})},
+		member{"required", array(scalar(wrapperProperty))},
+		member{"additionalProperties", scalar(false)},
+	)
+	for _, keyword := range append([]string{"$id"}, definitionKeywords...) {
+		if value := inner.get(keyword); value != nil {
+			wrapper.set(keyword, value)
+			inner.remove(keyword)
+		}
+	}
+	return wrapper
+}
+
+func pointsOutsideDefinitions(ref string) bool {
+	for _, keyword := range definitionKeywords {
+		if strings.HasPrefix(ref, "#/"+keyword+"/") {
+			return false
+		}
+	}
+	return ref == "#" || strings.HasPrefix(ref, "#/")
+}

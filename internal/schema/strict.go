@@ -1,0 +1,195 @@
+package schema
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// What OpenAI's strict mode takes.
+var (
+	strictKeywords = []string{
+		"type", "title", "description", "enum", "const", "anyOf", "$ref", "$defs", "definitions",
+		"properties", "required", "additionalProperties", "items", "minItems", "maxItems",
+		"pattern", "format", "minLength", "maxLength",
+		"multipleOf", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum",
+	}
+	strictFormats = []string{"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
+)
+
+const (
+	strictNesting    = 10
+	strictProperties = 5000
+	strictEnumValues = 1000
+)
+
+// Strict returns the schema in the form of OpenAI's strict mode, where an
+// object requires all its properties and allows no other. An optional property
+// becomes one that may be null. If no such form means the same, as for a map
+// or an allOf, the schema is asked for [InWords].
+func Strict(source json.RawMessage) Shape {
+	root, wrapped, err := objectRoot(source)
+	if err != nil || !withinStrictLimits(root) {
+		return InWords(source)
+	}
+	loose, _, _ := objectRoot(source)
+
+	// Collected first, since tightening adds schemas that are strict already.
+	all := slices.Collect(root.schemas())
+	for _, schema := range all {
+		dropRemarks(schema)
+		if !hasStrictForm(schema, root) {
+			return InWords(source)
+		}
+	}
+	hasOptionals := false
+	for _, schema := range all {
+		hasOptionals = tighten(schema) || hasOptionals
+	}
+	if !hasOptionals {
+		return Shape{JSON: root.encode(), wrapped: wrapped}
+	}
+	// With a choice of shapes, the same null can be added in one and meant in another.
+	if slices.ContainsFunc(all, isChoiceOfShapes) {
+		return InWords(source)
+	}
+	return Shape{JSON: root.encode(), wrapped: wrapped, loose: loose}
+}
+
+func withinStrictLimits(root *node) bool {
+	properties, enumValues := 0, 0
+	for schema := range root.schemas() {
+		properties += len(schema.get("properties").fields())
+		enumValues += len(schema.get("enum").elements())
+	}
+	return properties <= strictProperties && enumValues <= strictEnumValues && nesting(root) <= strictNesting
+}
+
+func nesting(schema *node) int {
+	deepest := 0
+	for _, child := range schema.children() {
+		deepest = max(deepest, nesting(child))
+	}
+	return deepest + 1
+}
+
+func dropRemarks(schema *node) {
+	schema.remove(remarkKeywords...)
+	if schema.get("$ref") != nil {
+		schema.remove("title", "description")
+	}
+}
+
+func hasStrictForm(schema, root *node) bool {
+	for _, m := range schema.members {
+		if !slices.Contains(strictKeywords, m.name) {
+			return false
+		}
+	}
+	if format := schema.get("format"); format != nil && !slices.Contains(strictFormats, format.text()) {
+		return false
+	}
+	for _, child := range schema.children() {
+		if !child.isObject() && child != schema.get("additionalProperties") {
+			return false
+		}
+	}
+
+	types := schema.get("type")
+	switch {
+	case schema.get("$ref") != nil:
+		return len(schema.members) == 1 && resolve(schema.get("$ref").text(), root) != nil
+	case schema.get("anyOf") != nil:
+		return types == nil && schema.get("properties") == nil
+	case types.holds("object") && !hasClosedForm(schema):
+		return false
+	case types.holds("array") && !schema.get("items").isObject():
+		return false
+	default:
+		return types != nil
+	}
+}
+
+// hasClosedForm reports whether an object loses nothing by allowing only the
+// properties that it names.
+func hasClosedForm(schema *node) bool {
+	properties := schema.get("properties")
+	if others := schema.get("additionalProperties"); others != nil && !others.is(false) {
+		return false
+	}
+	for _, name := range schema.get("required").elements() {
+		if properties.get(name.text()) == nil {
+			return false
+		}
+	}
+	return len(properties.fields()) > 0
+}
+
+// tighten closes an object, and reports whether it had an optional property.
+func tighten(schema *node) (hadOptional bool) {
+	if !schema.get("type").holds("object") {
+		return false
+	}
+	properties, required, all := schema.get("properties"), schema.get("required"), array()
+	for i, property := range properties.members {
+		all.items = append(all.items, scalar(property.name))
+		if !required.holds(property.name) {
+			null := object(member{"type", scalar("null")})
+			properties.members[i].value = object(member{"anyOf", array(property.value, null)})
+			hadOptional = true
+		}
+	}
+	schema.set("required", all)
+	schema.set("additionalProperties", scalar(false))
+	return hadOptional
+}
+
+func isChoiceOfShapes(schema *node) bool {
+	shapes := 0
+	for _, choice := range schema.get("anyOf").elements() {
+		types := choice.get("type")
+		if types == nil || types.holds("object") || types.holds("array") {
+			shapes++
+		}
+	}
+	return shapes > 1
+}
+
+// resolve follows the two kinds of $ref that strict mode takes.
+func resolve(ref string, root *node) *node {
+	if ref == "#" {
+		return root
+	}
+	for _, keyword := range definitionKeywords {
+		if name, ok := strings.CutPrefix(ref, "#/"+keyword+"/"); ok {
+			return root.get(keyword).get(name)
+		}
+	}
+	return nil
+}
+
+// dropAddedNulls removes each null that stands for an optional property left
+// out. hops counts the references since the last step into the value, which
+// can go round in a circle.
+func dropAddedNulls(value, schema, root *node, hops int) {
+	if schema == nil || value.kind == 0 || hops > maxDepth {
+		return
+	}
+	if ref := schema.get("$ref"); ref != nil {
+		dropAddedNulls(value, resolve(ref.text(), root), root, hops+1)
+	}
+	for _, choice := range schema.get("anyOf").elements() {
+		dropAddedNulls(value, choice, root, hops+1)
+	}
+	for _, item := range value.items {
+		dropAddedNulls(item, schema.get("items"), root, 0)
+	}
+
+	properties, required := schema.get("properties"), schema.get("required")
+	value.members = slices.DeleteFunc(value.members, func(m member) bool {
+		return m.value.is(nil) && properties.get(m.name) != nil && !required.holds(m.name)
+	})
+	for _, m := range value.members {
+		dropAddedNulls(m.value, properties.get(m.name), root, 0)
+	}
+}

@@ -1,0 +1,49 @@
+// Package text reads bounded input, and turns files as people save them into text.
+package text
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// ErrNotText is the cause when bytes are neither UTF-8 nor marked as UTF-16.
+var ErrNotText = errors.New("not UTF-8 text: save it as UTF-8")
+
+// Decode returns data as UTF-8, without its byte order mark if it has one.
+func Decode(data []byte) ([]byte, error) {
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil || !utf8.Valid(decoded) {
+		return nil, ErrNotText
+	}
+	return decoded, nil
+}
+
+// ReadAll reads r to its end, and stops with an error past limit bytes.
+func ReadAll(r io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if err == nil && len(data) > limit {
+		return nil, TooLarge(limit)
+	}
+	return data, err
+}
+
+// ReadFile is [ReadAll] for a file.
+func ReadFile(path string, limit int) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return ReadAll(file, limit)
+}
+
+// TooLarge returns the error for input past limit, a whole number of MiB.
+func TooLarge(limit int) error {
+	return fmt.Errorf("larger than the limit of %d MiB", limit>>20)
+}

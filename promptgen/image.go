@@ -1,0 +1,113 @@
+package promptgen
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"image"
+	_ "image/gif" // The formats that every vendor takes.
+	_ "image/jpeg"
+	_ "image/png"
+	"os"
+
+	_ "golang.org/x/image/webp" // And the fourth.
+
+	"github.com/turnout-go/turnout/internal/text"
+)
+
+// The limits on a request's images.
+const (
+	MaxImages         = 100
+	MaxImageSize      = 20 << 20
+	MaxTotalImageSize = 100 << 20
+)
+
+// tokensPerImage is about what the vendors charge for a large image.
+const tokensPerImage = 1600
+
+// Image is a PNG, JPEG, GIF or WebP image. Set Path or Data. Its content tells
+// its type, so a path needs no extension.
+type Image struct {
+	Path string `json:"path,omitempty"`
+	Data []byte `json:"data,omitempty"`
+
+	format string
+}
+
+// MediaType returns the type, such as "image/png", of an image that a handler got.
+func (i Image) MediaType() string { return "image/" + i.format }
+
+// Extension returns the usual file extension, such as ".jpg", of an image that
+// a handler got.
+func (i Image) Extension() string {
+	if i.format == "jpeg" {
+		return ".jpg"
+	}
+	return "." + i.format
+}
+
+// loadImages returns images that hold data and no path, so that every provider
+// of a chain gets the same bytes.
+func loadImages(images []Image) ([]Image, error) {
+	if len(images) > MaxImages {
+		return nil, fmt.Errorf("%d images are more than the limit of %d", len(images), MaxImages)
+	}
+	var loaded []Image
+	total := 0
+	for position, source := range images {
+		img, err := source.load()
+		if err != nil {
+			return nil, fmt.Errorf("image %d: %w", position+1, err)
+		}
+		if total += len(img.Data); total > MaxTotalImageSize {
+			return nil, fmt.Errorf("the images together are %w", text.TooLarge(MaxTotalImageSize))
+		}
+		loaded = append(loaded, img)
+	}
+	return loaded, nil
+}
+
+func (i Image) load() (Image, error) {
+	if (i.Path == "") == (len(i.Data) == 0) {
+		return Image{}, errors.New("set either its path or its data")
+	}
+	if i.Path == "" {
+		return identify(i.Data)
+	}
+	// Opening a pipe or a device could block for ever.
+	info, err := os.Stat(i.Path)
+	if err != nil {
+		return Image{}, err
+	}
+	if !info.Mode().IsRegular() {
+		return Image{}, fmt.Errorf("%s is not a file", i.Path)
+	}
+	data, err := text.ReadFile(i.Path, MaxImageSize)
+	if err != nil {
+		return Image{}, fmt.Errorf("%s: %w", i.Path, err)
+	}
+	img, err := identify(data)
+	if err != nil {
+		return Image{}, fmt.Errorf("%s: %w", i.Path, err)
+	}
+	return img, nil
+}
+
+func identify(data []byte) (Image, error) {
+	if len(data) > MaxImageSize {
+		return Image{}, text.TooLarge(MaxImageSize)
+	}
+	_, format, err := image.DecodeConfig(bytes.NewReader(data))
+	// The program may have registered other formats for uses of its own.
+	trailer, accepted := trailers[format]
+	if !accepted {
+		return Image{}, errors.New("not a PNG, JPEG, GIF or WebP image")
+	}
+	if err != nil || !bytes.Contains(data, trailer) {
+		return Image{}, fmt.Errorf("a %s image that is damaged or cut short", format)
+	}
+	return Image{Data: data, format: format}, nil
+}
+
+// trailers holds the mark that ends a whole file of each format, if it has one.
+var trailers = map[string][]byte{"png": []byte("IEND"), "jpeg": {0xff, 0xd9}, "gif": {0, ';'}, "webp": nil}

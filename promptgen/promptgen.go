@@ -1,0 +1,46 @@
+// Package promptgen is the "prompt-gen" task: a prompt in, an answer out, from
+// whichever provider of the chain can serve.
+package promptgen
+
+import (
+	"context"
+
+	"github.com/turnout-go/turnout/registry"
+	"github.com/turnout-go/turnout/route"
+)
+
+// Task is what a provider binds its handler to. The handler gets a request that
+// is already checked: its images are loaded, and its schema is compact JSON.
+var Task = registry.Task[Request, Answer]{
+	Name:    "prompt-gen",
+	Prepare: Request.prepare,
+	Finish:  Request.finish,
+	Meter:   Answer.cost,
+}
+
+// Generator answers prompts. It is safe for concurrent use.
+type Generator struct {
+	router *route.Router
+}
+
+// New returns a generator that sends its calls through router.
+func New(router *route.Router) *Generator { return &Generator{router: router} }
+
+// Generate answers req through the chain, or through the providers that
+// [route.Via] names. See [route.Call] for its errors.
+func (g *Generator) Generate(ctx context.Context, req Request, opts ...route.Option) (Result, error) {
+	routed, err := route.Call(ctx, g.router, Task, req, opts...)
+	return Result{Answer: routed.Output, Provider: routed.Provider, Attempts: routed.Attempts}, err
+}
+
+// Estimate checks req as Generate does, and says what it would cost on the
+// provider that would get it first. It sends nothing.
+func (g *Generator) Estimate(ctx context.Context, req Request, opts ...route.Option) (route.Quote, error) {
+	return route.Estimate(ctx, g.router, Task, req, opts...)
+}
+
+// Providers returns every provider that a call can name, in the chain or not.
+func (g *Generator) Providers() []string { return g.router.Providers(Task.Name) }
+
+// Chain returns the providers that a call tries by default, in order.
+func (g *Generator) Chain() []string { return g.router.Chain(Task.Name) }
