@@ -1,0 +1,33 @@
+// Package config loads settings with koanf, and decodes them strictly.
+//
+// It knows no section: each package owns its Config struct and its defaults. A
+// field's key is its koanf tag, and these tags say more about it:
+//
+//	doc:"..."         one sentence, for the JSON Schema
+//	min:"1"           the least number; for a duration, 1 means above zero
+//	enum:"a,b"        the allowed words
+//	config:"risky"    it can run a program, send data away or widen permissions
+//	config:"secret"   its value is never shown
+//	config:"keepcase" names that come from the environment are not lower-cased
+package config
+
+import (
+	"slices"
+
+	"github.com/turnout-go/turnout/fault"
+)
+
+// Load reads the sources, and the TURNOUT_ variables of the environment. A later
+// source beats an earlier one, the environment beats those, and [Flags] beats all.
+func Load(sources ...Source) (Section, error) {
+	all := Merge(sources...)
+	root := Section{decoded: &[]Setting{}}
+	for _, load := range slices.Concat(all.belowEnvironment, []loader{loadEnvironment}, all.aboveEnvironment) {
+		loaded, err := load()
+		if err != nil {
+			return Section{}, fault.Invalid.Errorf("config: %w", err)
+		}
+		root.layers = append(root.layers, loaded)
+	}
+	return root, nil
+}

@@ -1,0 +1,109 @@
+package config
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/knadh/koanf/providers/env/v2"
+	"github.com/knadh/koanf/v2"
+)
+
+const (
+	// Keys hold dots and slashes, as in anthropic/claude-opus-5.5.
+	delimiter = "::"
+
+	envPrefix    = "TURNOUT_"
+	envDelimiter = "__"
+)
+
+// Source is where settings come from. The zero value adds none, which leaves
+// the defaults and the environment.
+type Source struct {
+	belowEnvironment []loader
+	aboveEnvironment []loader
+}
+
+type loader func() (layer, error)
+
+// A layer is what one source says about one place in the config.
+type layer struct {
+	value  any // as koanf parsed it: maps, lists and scalars
+	origin string
+	// textual sources may give a number or a list as text.
+	textual bool
+	// folded sources cannot keep the case or the punctuation of a name.
+	folded bool
+}
+
+func sourceOf(load loader) Source { return Source{belowEnvironment: []loader{load}} }
+
+// Merge returns the sources as one. A later one beats an earlier one.
+func Merge(sources ...Source) Source {
+	var merged Source
+	for _, source := range sources {
+		merged.belowEnvironment = append(merged.belowEnvironment, source.belowEnvironment...)
+		merged.aboveEnvironment = append(merged.aboveEnvironment, source.aboveEnvironment...)
+	}
+	return merged
+}
+
+// Set gives the settings at a dotted path as a Go value: a package's Config, a
+// map or a single value. A zero field of a struct sets nothing.
+//
+//	config.Set("providers.claude", claude.Config{TextModel: "sonnet"})
+func Set[T any](path string, value T) Source {
+	return sourceOf(func() (layer, error) {
+		return layer{value: nest(path, encode(reflect.ValueOf(value))), origin: "Go value"}, nil
+	})
+}
+
+// Koanf takes the section at path of a service's own koanf instance, or all of
+// it if path is empty.
+func Koanf(k *koanf.Koanf, path string) Source {
+	return sourceOf(func() (layer, error) {
+		return layer{value: encode(reflect.ValueOf(k.Get(path))), origin: "koanf", textual: true}, nil
+	})
+}
+
+// Flags takes assignments such as "promptGen.retries=0" from a command line.
+func Flags(assignments ...string) Source {
+	var source Source
+	for _, assignment := range assignments {
+		source.aboveEnvironment = append(source.aboveEnvironment, func() (layer, error) {
+			path, value, ok := strings.Cut(assignment, "=")
+			if !ok {
+				return layer{}, fmt.Errorf("flag %q has no value: write key=value", assignment)
+			}
+			return layer{value: nest(path, value), origin: "flag", textual: true}, nil
+		})
+	}
+	return source
+}
+
+func nest(path string, value any) any {
+	if path == "" {
+		return value
+	}
+	for _, key := range slices.Backward(strings.Split(path, ".")) {
+		value = map[string]any{key: value}
+	}
+	return value
+}
+
+func loadEnvironment() (layer, error) {
+	variables := env.Provider(delimiter, env.Opt{
+		Prefix: envPrefix,
+		TransformFunc: func(name, value string) (string, any) {
+			// Kubernetes sets TURNOUT_PORT and others for a service of that name.
+			if !strings.Contains(name, envDelimiter) {
+				return "", nil
+			}
+			return strings.ReplaceAll(strings.TrimPrefix(name, envPrefix), envDelimiter, delimiter), value
+		},
+	})
+	k := koanf.New(delimiter)
+	err := k.Load(variables, nil)
+	return layer{value: k.Raw(), origin: "environment", textual: true, folded: true}, err
+}
