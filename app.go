@@ -1,0 +1,77 @@
+package turnout
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.uber.org/dig"
+	"go.uber.org/fx"
+
+	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/limits"
+	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/providers"
+	"github.com/turnout-go/turnout/registry"
+	"github.com/turnout-go/turnout/route"
+)
+
+// App is a running framework, for a program that does not use fx itself.
+type App struct {
+	// PromptGen answers prompts.
+	PromptGen *promptgen.Generator
+	// Providers describes the provider instances.
+	Providers *providers.Supervisor
+	// Router takes the calls of any other task. See [route.Call].
+	Router *route.Router
+	// Registry holds the handlers.
+	Registry *registry.Registry
+	// Lanes shows what is in flight, waiting and resting.
+	Lanes *limits.Lanes
+
+	fx *fx.App
+}
+
+// Start builds and starts an app of [Module] and options, which link provider
+// types and may be any other fx option. ctx bounds the start only.
+func Start(ctx context.Context, source config.Source, options ...fx.Option) (*App, error) {
+	app := &App{}
+	app.fx = fx.New(
+		fx.NopLogger,
+		Module(source),
+		fx.Options(options...),
+		fx.Populate(&app.PromptGen, &app.Providers, &app.Router, &app.Registry, &app.Lanes),
+	)
+	if err := app.fx.Err(); err != nil {
+		// The way through the graph says nothing to someone who mistyped a key.
+		return nil, dig.RootCause(err)
+	}
+	if err := app.fx.Start(ctx); err != nil {
+		// fx does not roll back a start whose context has ended.
+		return nil, errors.Join(err, app.Stop(ctx))
+	}
+	return app, nil
+}
+
+// Stop lets the calls in flight finish, cancels those that remain when ctx ends,
+// and closes every provider. Without a deadline it allows fx's stop timeout,
+// 15 seconds by default. It is safe to call twice, and with a ctx that has ended.
+func (a *App) Stop(ctx context.Context) error {
+	// fx would skip every hook if ctx has ended, as a signal's has.
+	deadline, ok := ctx.Deadline()
+	if !ok || ctx.Err() != nil {
+		deadline = time.Now().Add(a.fx.StopTimeout())
+	}
+	hooks, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
+	defer cancel()
+
+	hooksErr := make(chan error, 1)
+	go func() { hooksErr <- a.fx.Stop(hooks) }()
+	select {
+	case err := <-hooksErr:
+		// One slow hook makes fx skip the rest, ours among them.
+		return errors.Join(err, a.Providers.Stop(hooks))
+	case <-ctx.Done():
+		return errors.Join(a.Providers.Stop(ctx), <-hooksErr)
+	}
+}

@@ -1,0 +1,49 @@
+// Package echo is an offline provider that repeats the prompt, and says that no
+// model wrote it. It is for a first run and for tests, and is in no chain unless
+// the config lists it.
+package echo
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/providers"
+	"github.com/turnout-go/turnout/registry"
+)
+
+const typeName = "echo"
+
+// Prefix starts every answer, unless [Config.Answer] is set.
+const Prefix = "[echo: no model was asked] "
+
+// Module links the provider type "echo".
+var Module = providers.Type[Config]{Name: typeName, Implicit: true, Open: open}.Module()
+
+// Config is the settings of an echo instance.
+type Config struct {
+	// Answer is given to every prompt. A request with a schema needs one.
+	Answer string `koanf:"answer" doc:"A fixed answer for every prompt. A request with a schema needs one."`
+}
+
+func open(_ context.Context, _ string, config Config) (providers.Instance, error) {
+	return providers.Instance{Handlers: []registry.Binding{promptgen.Task.Bind(handler{config})}}, nil
+}
+
+type handler struct{ config Config }
+
+func (h handler) Estimate(req promptgen.Request) (registry.Cost, error) {
+	if req.ResponseSchema != nil && h.config.Answer == "" {
+		return registry.Cost{}, fault.Unsupported.Errorf("it has no model to fill in a schema").
+			WithFix(`set its "answer" to JSON that fits`)
+	}
+	return registry.Cost{Model: typeName}, nil
+}
+
+func (h handler) Handle(_ context.Context, req promptgen.Request) (promptgen.Answer, error) {
+	return promptgen.Answer{
+		Text: cmp.Or(h.config.Answer, Prefix+req.Prompt),
+		Meta: promptgen.Meta{Provider: typeName, Model: typeName, ModelRequested: req.Model},
+	}, nil
+}

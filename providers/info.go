@@ -1,0 +1,76 @@
+package providers
+
+import (
+	"context"
+	"slices"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/internal/suggest"
+	"github.com/turnout-go/turnout/registry"
+)
+
+// Info describes an open instance.
+type Info struct {
+	Name  string   `json:"name"`
+	Type  string   `json:"type"`
+	Tasks []string `json:"tasks"`
+	// Configured says that the instance has what it needs to try a call. For a
+	// CLI, that is its program, and not its login.
+	Configured bool `json:"configured"`
+}
+
+// Info describes the instance called name.
+func (s *Supervisor) Info(name string) (Info, error) {
+	instance, err := s.instance(name)
+	if err != nil {
+		return Info{}, err
+	}
+	return instance.info(), nil
+}
+
+// List describes every open instance, in the order of opening.
+func (s *Supervisor) List() []Info {
+	infos := []Info{}
+	for _, instance := range s.instances() {
+		infos = append(infos, instance.info())
+	}
+	return infos
+}
+
+// Diagnose looks into the health of the instance called name. It sends no prompt.
+func (s *Supervisor) Diagnose(ctx context.Context, name string) ([]Finding, error) {
+	instance, err := s.instance(name)
+	if err != nil || instance.Diagnose == nil {
+		return nil, err
+	}
+	return instance.Diagnose(ctx), ctx.Err()
+}
+
+func (s *Supervisor) instances() []openInstance {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.open)
+}
+
+func (s *Supervisor) instance(name string) (openInstance, error) {
+	var names []string
+	for _, instance := range s.instances() {
+		if instance.name == name {
+			return instance, nil
+		}
+		names = append(names, instance.name)
+	}
+	if _, declared := s.declaration(name); declared {
+		return openInstance{}, fault.Invalid.Errorf("provider %q is not open: the app has not started, or has stopped", name)
+	}
+	return openInstance{}, fault.Invalid.Errorf("provider %q is %w", name, registry.ErrNotFound).
+		WithFix(suggest.Among(name, names))
+}
+
+func (i openInstance) info() Info {
+	info := Info{Name: i.name, Type: i.factory.name, Configured: i.Configured == nil || i.Configured()}
+	for _, handler := range i.Handlers {
+		info.Tasks = append(info.Tasks, handler.Task())
+	}
+	return info
+}

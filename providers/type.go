@@ -1,0 +1,102 @@
+// Package providers turns provider types into fx lifecycle hooks.
+//
+// A [Type] is a factory with a typed config. The config file names its
+// instances, and a [Supervisor] opens them when the app starts and closes them
+// when it stops.
+package providers
+
+import (
+	"context"
+
+	"go.uber.org/fx"
+
+	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/registry"
+)
+
+// Type is a kind of provider, whose settings are a struct C. Name and Open are
+// required.
+type Type[C any] struct {
+	// Name is what an instance's "type" key says.
+	Name string
+	// Defaults is what each instance's settings are decoded over.
+	Defaults C
+	// Open makes the instance called name. A backend that is absent or down is
+	// no reason to fail: its calls should, so that the chain can move on.
+	Open func(ctx context.Context, name string, settings C) (Instance, error)
+
+	// Concurrency is the default for each of an instance's lanes. 0 means 256.
+	Concurrency int
+	// Implicit gives the type one instance, under its own name, when the config
+	// lists no providers. It suits a type that needs no setting.
+	Implicit bool
+	// ChainRank is the type's place, from 1, in the chain of a task that has no
+	// defaultProvider. With 0 it stays out, as a metered type must.
+	ChainRank int
+}
+
+// Instance is an open provider. Only Handlers is required.
+type Instance struct {
+	// Handlers are registered under the instance's name.
+	Handlers []registry.Binding
+	// Configured reports, quickly, whether the instance has what it needs to try
+	// a call. Nil means that it always has.
+	Configured func() bool
+	// Diagnose looks into the instance's health. It may take seconds.
+	Diagnose func(ctx context.Context) []Finding
+	// Close runs once, after the instance's calls have ended or been cancelled.
+	Close func(ctx context.Context) error
+}
+
+// Finding is one result of a diagnosis.
+type Finding struct {
+	// Check names what was looked at, such as "installed".
+	Check  string `json:"check"`
+	OK     bool   `json:"ok"`
+	Detail string `json:"detail,omitempty"`
+	// Fix says what to do, if the check failed.
+	Fix string `json:"fix,omitempty"`
+}
+
+// Module returns the fx option that links the type into an app.
+func (t Type[C]) Module() fx.Option { return fx.Provide(t.Link) }
+
+// Link is for a type that needs values from the fx graph. Return it from a
+// constructor of your own, in place of using [Type.Module].
+func (t Type[C]) Link() Link {
+	return Link{Factory: Factory{
+		name:        t.Name,
+		concurrency: t.Concurrency,
+		implicit:    t.Implicit,
+		chainRank:   t.ChainRank,
+		complete:    t.Name != "" && t.Open != nil,
+		schema:      func() *config.Schema { return config.SchemaOf(t.Defaults) },
+		prepare:     t.prepare,
+	}}
+}
+
+func (t Type[C]) prepare(name string, section config.Section) (opener, error) {
+	settings := t.Defaults
+	err := section.Decode(&settings)
+	return func(ctx context.Context) (Instance, error) { return t.Open(ctx, name, settings) }, err
+}
+
+// Link adds a [Factory] to the fx value group that the supervisor takes.
+type Link struct {
+	fx.Out
+
+	Factory Factory `group:"turnout.providers"`
+}
+
+// Factory is a [Type] with its settings' type hidden.
+type Factory struct {
+	name        string
+	concurrency int
+	implicit    bool
+	chainRank   int
+	complete    bool
+	schema      func() *config.Schema
+	prepare     func(name string, section config.Section) (opener, error)
+}
+
+type opener func(context.Context) (Instance, error)

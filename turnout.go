@@ -1,0 +1,29 @@
+// Package turnout puts AI providers behind one call.
+//
+// [Module] adds the framework to an fx app, and [Start] gives a program that
+// does not use fx the same wiring. Each provider type is one more option, such
+// as claude.Module.
+package turnout
+
+import (
+	"go.uber.org/fx"
+
+	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/providers"
+)
+
+// Module provides *promptgen.Generator, *route.Router, *registry.Registry,
+// *limits.Lanes and *providers.Supervisor, set up from the sources and the
+// environment. It logs to the graph's *slog.Logger, if there is one.
+func Module(sources ...config.Source) fx.Option {
+	return fx.Module("turnout",
+		fx.Provide(
+			func() (config.Section, error) { return config.Load(sources...) },
+			providers.New,
+			promptgen.New,
+		),
+		// A bad config fails the start even if nothing uses the framework yet.
+		fx.Invoke(func(*providers.Supervisor) {}),
+	)
+}
