@@ -1,0 +1,148 @@
+// Package proc runs child processes so that nothing of them is left behind: not
+// after a cancel, not if they linger, and not if this process dies.
+package proc
+
+import (
+	"errors"
+	"io"
+	"os/exec"
+	"runtime"
+	"sync"
+	"time"
+)
+
+const (
+	// termGrace is how long a process gets between the request to end and the kill.
+	termGrace = 200 * time.Millisecond
+	// pipeGrace is how long a read waits once the process has gone. Only a child
+	// that left the group can keep a pipe open then.
+	pipeGrace = time.Second
+	// stderrKept is how much of the end of stderr is kept.
+	stderrKept = 16 << 10
+)
+
+// Command is a program to run.
+type Command struct {
+	Path string
+	Args []string
+	// Env is the whole environment. Nothing is inherited.
+	Env []string
+	Dir string
+	// Scratch names a folder to remove if this process dies before the child has
+	// been stopped. Otherwise the folder is the caller's to remove.
+	Scratch string
+}
+
+// Process is a running command, with all the processes that it starts. Its
+// owner must call Stop.
+type Process struct {
+	// Stdin and Stdout are the child's. Writes fail and reads end once it has gone.
+	Stdin  io.WriteCloser
+	Stdout io.Reader
+
+	group    *group
+	pipes    *pipes
+	stderr   tail
+	drained  chan struct{}
+	exited   chan struct{}
+	exitErr  error
+	stopOnce sync.Once
+}
+
+// Start starts the command.
+func Start(command Command) (*Process, error) {
+	pipes, err := openPipes()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(command.Path, command.Args...)
+	cmd.Env, cmd.Dir = append([]string{}, command.Env...), command.Dir
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = pipes.stdin.child, pipes.stdout.child, pipes.stderr.child
+
+	p := &Process{Stdin: pipes.stdin.ours, pipes: pipes, drained: make(chan struct{}), exited: make(chan struct{})}
+	p.Stdout = &outputReader{file: pipes.stdout.ours, exited: p.exited}
+	started := make(chan error)
+	go p.own(cmd, command.Scratch, started)
+	err = <-started
+	pipes.closeChildEnds()
+	if err != nil {
+		pipes.closeOurEnds()
+		return nil, err
+	}
+	go func() {
+		defer close(p.drained)
+		_, _ = io.Copy(&p.stderr, &outputReader{file: pipes.stderr.ours, exited: p.exited})
+	}()
+	return p, nil
+}
+
+// own starts the child, waits for it, and then ends what it left behind.
+func (p *Process) own(cmd *exec.Cmd, scratch string, started chan<- error) {
+	// Linux sends its parent-death signal when the starting thread ends, so that
+	// thread must not go to a goroutine that might end it.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	var err error
+	p.group, err = startGroup(cmd, scratch)
+	started <- err
+	if err != nil {
+		return
+	}
+	p.exitErr = cmd.Wait()
+	p.group.kill()
+	p.pipes.expire(pipeGrace)
+	close(p.exited)
+}
+
+// Exited is closed once the process has gone.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
+// Stop ends the process and its children, if they have not ended, and frees all
+// that it holds. It is safe to call again, from any goroutine.
+func (p *Process) Stop() Exit {
+	p.stopOnce.Do(func() {
+		if !p.exitsWithin(0) {
+			p.group.terminate()
+		}
+		if !p.exitsWithin(termGrace) {
+			p.group.kill()
+		}
+		<-p.exited
+		select {
+		case <-p.drained:
+		case <-time.After(pipeGrace):
+		}
+		p.pipes.closeOurEnds()
+		<-p.drained
+		p.group.release()
+	})
+
+	exit := Exit{Stderr: p.stderr.String()}
+	if failed, ok := errors.AsType[*exec.ExitError](p.exitErr); ok {
+		exit.Code = failed.ExitCode()
+	}
+	return exit
+}
+
+func (p *Process) exitsWithin(wait time.Duration) bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+	}
+	select {
+	case <-p.exited:
+		return true
+	case <-time.After(wait):
+		return false
+	}
+}
+
+// Exit is how a process ended.
+type Exit struct {
+	// Code is the exit status, or -1 after a signal.
+	Code int
+	// Stderr is the end of what the process wrote there.
+	Stderr string
+}

@@ -1,0 +1,66 @@
+package proc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+)
+
+// MaxOutput is the most that a process may write to stdout for one call.
+const MaxOutput = 128 << 20
+
+// lingerGrace is how long a process that has said all may take to exit. It may
+// be saving a login that it has just refreshed.
+const lingerGrace = time.Second
+
+// ErrTooMuchOutput is the cause when a process writes more than [MaxOutput].
+var ErrTooMuchOutput = fmt.Errorf("more output than the limit of %d MiB", MaxOutput>>20)
+
+// Run runs a command with stdin as its input, and lets read take its output.
+// read may return before the output ends, once it has all that it needs.
+//
+// The process has gone when Run returns. The error is that of the start, of ctx
+// or of read, and never the exit status.
+func Run(ctx context.Context, command Command, stdin string, read func(stdout io.Reader) error) (Exit, error) {
+	if err := ctx.Err(); err != nil {
+		return Exit{}, err
+	}
+	p, err := Start(command)
+	if err != nil {
+		return Exit{}, err
+	}
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer p.Stop()
+	defer context.AfterFunc(ctx, func() { p.Stop() })()
+
+	background.Go(func() {
+		// A process that exits without reading says why in its own output.
+		_, _ = io.WriteString(p.Stdin, stdin)
+		_ = p.Stdin.Close()
+	})
+	err = read(&boundedReader{source: p.Stdout, left: MaxOutput})
+	if ctx.Err() != nil || err != nil {
+		return p.Stop(), errors.Join(ctx.Err(), err)
+	}
+
+	background.Go(func() { _, _ = io.Copy(io.Discard, p.Stdout) })
+	p.exitsWithin(lingerGrace)
+	return p.Stop(), nil
+}
+
+type boundedReader struct {
+	source io.Reader
+	left   int
+}
+
+func (r *boundedReader) Read(buffer []byte) (int, error) {
+	n, err := r.source.Read(buffer)
+	if r.left -= n; r.left < 0 {
+		return 0, ErrTooMuchOutput
+	}
+	return n, err
+}

@@ -1,0 +1,57 @@
+package claude
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// guards are set for every process, unless the instance's env says otherwise.
+var guards = map[string]string{
+	// Else "@/some/file" in a prompt sends that file.
+	"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
+	// Else it retries for minutes, while the next provider could answer.
+	"CLAUDE_CODE_MAX_RETRIES":                   "0",
+	"CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",
+	// Update checks and telemetry are a quarter of its start-up.
+	"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+}
+
+// billing matches the variables that move a call from the plan to a bill.
+var billing = regexp.MustCompile(`^(ANTHROPIC_(\w+_)?(API_KEY|AUTH_TOKEN)|ANTHROPIC_(PROFILE|IDENTITY_TOKEN\w*|FEDERATION_\w+)|` +
+	`CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|GATEWAY|ANTHROPIC_\w+)|CLAUDE_CODE_API_KEY\w*|AWS_BEARER_TOKEN_BEDROCK)$`)
+
+var overriding = []string{
+	"CLAUDE_CODE_SIMPLE",       // --bare, which cannot use the plan's login
+	"CLAUDE_CODE_EFFORT_LEVEL", // beats the request's reasoning
+	"CLAUDECODE",               // left by a Claude Code that started this program
+}
+
+func withholds(name string, config Config) bool {
+	if name == "CLAUDE_CODE_OAUTH_TOKEN" {
+		// It would beat the login of an instance that has an account of its own.
+		return config.Env["CLAUDE_CONFIG_DIR"] != ""
+	}
+	exportsPrompts := strings.HasPrefix(name, "OTEL_LOG_")
+	return billing.MatchString(name) || slices.Contains(overriding, name) || exportsPrompts
+}
+
+func (p *provider) passesBilling() bool {
+	for name, value := range p.tool.Config.Env {
+		if value != "" && billing.MatchString(name) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *provider) guards() map[string]string {
+	env := make(map[string]string, len(guards))
+	for name, value := range guards {
+		if chosen, ok := p.tool.Config.Env[name]; ok {
+			value = chosen
+		}
+		env[name] = value
+	}
+	return env
+}

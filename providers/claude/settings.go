@@ -1,0 +1,48 @@
+package claude
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"path/filepath"
+
+	"github.com/turnout-go/turnout/providers/internal/cli"
+)
+
+// settings is the part of the CLI's settings.json that a call sets or needs.
+type settings struct {
+	// Even in safe mode, the user's style and language would be added to the prompt.
+	OutputStyle string `json:"outputStyle"`
+	Language    string `json:"language"`
+	// The user's env would beat the process's, and so undo the guards.
+	Env map[string]json.RawMessage `json:"env"`
+
+	APIKeyHelper        string `json:"apiKeyHelper,omitempty"`
+	AWSAuthRefresh      string `json:"awsAuthRefresh,omitempty"`
+	AWSCredentialExport string `json:"awsCredentialExport,omitempty"`
+	GCPAuthRefresh      string `json:"gcpAuthRefresh,omitempty"`
+	Model               string `json:"model,omitempty"`
+}
+
+// settings returns the file for --settings. A restricted CLI reads no other, so
+// for one it carries the user's login, host and model.
+func (p *provider) settings(restricted bool) ([]byte, error) {
+	var carried settings
+	if restricted {
+		if err := p.readUserSettings(&carried); err != nil {
+			return nil, err
+		}
+	}
+	env := map[string]json.RawMessage{}
+	maps.Copy(env, carried.Env)
+	for name, value := range p.guards() {
+		env[name], _ = json.Marshal(value)
+	}
+	carried.OutputStyle, carried.Language, carried.Env = "default", "", env
+	return json.Marshal(carried)
+}
+
+func (p *provider) readUserSettings(into *settings) error {
+	dir := cmp.Or(p.tool.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(p.tool.Home(), ".claude"))
+	return cli.ReadUserFile(filepath.Join(dir, "settings.json"), into, json.Unmarshal)
+}

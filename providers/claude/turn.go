@@ -1,0 +1,73 @@
+package claude
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// syntheticModel marks an assistant message that the CLI wrote itself.
+const syntheticModel = "<synthetic>"
+
+// A turn gathers the CLI's messages about one prompt.
+type turn struct {
+	model        string
+	apiKeySource string
+	// pieces is the answer so far. When a model runs out of output tokens the
+	// CLI has it go on, and then reports only the last piece as the result.
+	pieces []piece
+	// errorKind is the CLI's own name for what went wrong.
+	errorKind string
+	rateLimit *rateLimit
+	result    *message
+}
+
+type piece struct{ message, text string }
+
+// readLine reports whether the turn has ended.
+func (t *turn) readLine(line []byte) bool {
+	for _, m := range decodeLine(line) {
+		t.read(m)
+	}
+	return t.result != nil
+}
+
+func (t *turn) read(m message) {
+	t.rateLimit = cmp.Or(m.APIErrorParams.RateLimit, m.RateLimit, t.rateLimit)
+	switch {
+	case m.Type == "system" && m.Subtype == "init":
+		t.model, t.apiKeySource = m.Model, m.APIKeySource
+	case m.Type == "assistant":
+		t.readAssistant(m)
+	case m.Type == "user" && !m.IsSynthetic:
+		// A tool's result. What the model said before it was not the answer.
+		t.pieces = nil
+	case m.Type == "result":
+		t.result = &m
+	}
+}
+
+func (t *turn) readAssistant(m message) {
+	t.pieces = slices.DeleteFunc(t.pieces, func(p piece) bool { return slices.Contains(m.Supersedes, p.message) })
+	t.errorKind = m.Error
+	if m.Error != "" || m.Message.Model == syntheticModel {
+		return
+	}
+	t.model = cmp.Or(m.Message.Model, t.model)
+	for _, block := range m.Message.Content {
+		if block.Type == "text" {
+			t.pieces = append(t.pieces, piece{m.UUID, block.Text})
+		}
+	}
+}
+
+func (t *turn) text() string {
+	var whole strings.Builder
+	for _, p := range t.pieces {
+		whole.WriteString(p.text)
+	}
+	if !strings.HasSuffix(strings.TrimSpace(whole.String()), strings.TrimSpace(t.result.Result)) {
+		return t.result.Result
+	}
+	return whole.String()
+}

@@ -1,0 +1,103 @@
+package codex
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"regexp"
+	"time"
+
+	"github.com/turnout-go/turnout/providers/internal/cli"
+)
+
+var versionNumber = regexp.MustCompile(`\d+\.\d+\.\d+\S*`)
+
+// A build is what an installed CLI says of itself. A wrapper may say nothing.
+type build struct {
+	version string
+	// catalog is its list of models, less the tools that no setting takes away.
+	catalog []byte
+}
+
+// buildCache holds the build until the program's file changes.
+type buildCache struct {
+	lock     chan struct{} // a mutex that a cancelled call need not wait for
+	modified time.Time
+	known    *build
+}
+
+func newBuildCache() buildCache { return buildCache{lock: make(chan struct{}, 1)} }
+
+// catalog has only the fields that change. The others pass through.
+type catalog struct {
+	Models []map[string]json.RawMessage `json:"models"`
+}
+
+func (p *provider) buildOf(ctx context.Context, space *cli.Workspace, env map[string]string, user account) (build, error) {
+	known, err := p.cachedBuild(ctx, space, env)
+	if path := user.config.text("model_catalog_json"); err == nil && path != "" {
+		var own catalog
+		err = cli.ReadUserFile(user.path(path), &own, json.Unmarshal)
+		known.catalog = own.withoutTools()
+	}
+	return known, err
+}
+
+func (p *provider) cachedBuild(ctx context.Context, space *cli.Workspace, env map[string]string) (build, error) {
+	select {
+	case p.build.lock <- struct{}{}:
+		defer func() { <-p.build.lock }()
+	case <-ctx.Done():
+		return build{}, ctx.Err()
+	}
+	path, err := p.tool.Path()
+	if err != nil {
+		return build{}, err
+	}
+	file, err := os.Stat(path)
+	if err != nil {
+		return build{}, err
+	}
+	if p.build.known != nil && file.ModTime().Equal(p.build.modified) {
+		return *p.build.known, nil
+	}
+
+	version, err := p.tool.Ask(ctx, space, cli.Command{Args: []string{"--version"}, Env: env})
+	if err != nil {
+		return build{}, err
+	}
+	asked := build{version: versionNumber.FindString(version.Stdout)}
+	models, err := p.tool.Ask(ctx, space, cli.Command{Args: []string{"debug", "models", "--bundled"}, Env: env})
+	if err != nil {
+		return build{}, err
+	}
+	var bundled catalog
+	if json.Unmarshal([]byte(models.Stdout), &bundled) == nil {
+		asked.catalog = bundled.withoutTools()
+	}
+	// One that was killed has not answered, and is asked again next time.
+	if version.Code >= 0 && models.Code >= 0 {
+		p.build.known, p.build.modified = &asked, file.ModTime()
+	}
+	return asked, nil
+}
+
+// withoutTools also drops the agent's prompts, which are most of its size.
+func (c catalog) withoutTools() []byte {
+	if len(c.Models) == 0 {
+		return nil
+	}
+	for _, model := range c.Models {
+		if model == nil {
+			return nil
+		}
+		delete(model, "tool_mode")
+		delete(model, "multi_agent_version")
+		model["apply_patch_tool_type"] = json.RawMessage(`null`)
+		model["experimental_supported_tools"] = json.RawMessage(`[]`)
+		model["base_instructions"] = json.RawMessage(`""`)
+		model["model_messages"] = json.RawMessage(`null`)
+	}
+	data, _ := json.Marshal(c) // It holds only JSON that was just decoded.
+	return data
+}

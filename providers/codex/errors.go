@@ -1,0 +1,93 @@
+package codex
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/providers/internal/cli"
+)
+
+// "codex exec" reports a failure only in words, which these read.
+var (
+	statusWords  = regexp.MustCompile(`(?:unexpected status|last status:) (\d{3})`)
+	outageWords  = regexp.MustCompile(`(?i)high demand|at capacity|overloaded|connection failed|stream disconnected|error sending request|timed out|^reconnecting`)
+	limitWords   = regexp.MustCompile(`(?i)spend cap|upgrade to plus`)
+	keyWords     = regexp.MustCompile(`^Missing environment variable`)
+	refusedLimit = regexp.MustCompile(`(?i)^your credit balance|^(insufficient_quota|usage_limit_reached|usage_not_included)$`)
+
+	oneModelWords = regexp.MustCompile(`usage limit for .*Switch to another model`)
+	waitWords     = regexp.MustCompile(`(?i)try again in (\d[\d.hms]*[hms])\b`)
+	resetWords    = regexp.MustCompile(`(?i)try again at (?:(\w{3} \d+)(?:st|nd|rd|th)(, \d{4}) )?(\d+:\d\d [AP]M)`)
+)
+
+func (p *provider) failure(said string) *fault.Error {
+	failure := p.tool.Failure(reasonOf(said), said)
+	switch {
+	case keyWords.MatchString(said):
+		return failure.WithFix(`set it, or pass it in the provider's "env"`)
+	case failure.Reason == fault.Limit:
+		failure.ModelOnly = oneModelWords.MatchString(said)
+		return failure.WithRetryAfter(namedWait(said, time.Now()))
+	default:
+		return failure
+	}
+}
+
+func reasonOf(said string) fault.Reason {
+	// The raw body of a 400 may quote the prompt, so its words prove nothing.
+	var refused struct {
+		Error struct{ Type, Code, Message string }
+	}
+	if json.Unmarshal([]byte(said), &refused) == nil {
+		fields := []string{refused.Error.Type, refused.Error.Code, refused.Error.Message}
+		if slices.ContainsFunc(fields, refusedLimit.MatchString) {
+			return fault.Limit
+		}
+		return ""
+	}
+	if match := statusWords.FindStringSubmatch(said); match != nil {
+		status, _ := strconv.Atoi(match[1])
+		return cli.ReasonOfStatus(status)
+	}
+
+	switch reason := cli.ReasonOfText(said); {
+	case reason != "":
+		return reason
+	case keyWords.MatchString(said):
+		return fault.Auth
+	case limitWords.MatchString(said):
+		return fault.Limit
+	case outageWords.MatchString(said):
+		return fault.Outage
+	default:
+		return ""
+	}
+}
+
+// namedWait reads when a limit ends, or returns 0. The CLI writes local time, to
+// the minute, and without the date if that is today's.
+func namedWait(said string, now time.Time) time.Duration {
+	if match := waitWords.FindStringSubmatch(said); match != nil {
+		wait, _ := time.ParseDuration(match[1])
+		return wait
+	}
+	match := resetWords.FindStringSubmatch(said)
+	if match == nil {
+		return 0
+	}
+	const dateLayout = "Jan 2, 2006"
+	date := match[1] + match[2]
+	if date == "" {
+		date = now.Format(dateLayout)
+	}
+	minute, err := time.ParseInLocation(dateLayout+" 3:04 PM", date+" "+strings.ToUpper(match[3]), now.Location())
+	if err != nil {
+		return 0
+	}
+	return max(minute.Add(time.Minute).Sub(now), 0)
+}

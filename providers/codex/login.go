@@ -1,0 +1,42 @@
+package codex
+
+import (
+	"context"
+	"strings"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/providers/internal/cli"
+)
+
+func (p *provider) checkLogin(ctx context.Context, space *cli.Workspace) (string, error) {
+	user, err := p.readAccount()
+	if err != nil {
+		return "", err
+	}
+	// What would refuse a call refuses here too.
+	if _, err := p.isolate(ctx, space, user); err != nil {
+		return "", err
+	}
+	switch key := user.providerTable().text("env_key"); {
+	case key != "" && p.tool.Getenv(key) == "" && !user.has(".env"):
+		return "", p.failure("Missing environment variable: " + key)
+	case user.keyVariable != "":
+		return "with a key from " + user.keyVariable + ", so calls are billed", nil
+	case !user.usesLogin():
+		return "through the model provider " + user.providerID(), nil
+	}
+
+	reply, err := p.tool.Ask(ctx, space, cli.Command{Args: []string{"login", "status"}})
+	switch {
+	case err != nil:
+		return "", err
+	case reply.Code != 0 && strings.Contains(reply.Stderr, "Not logged in"):
+		return "", p.tool.Failure(fault.Auth, "not logged in")
+	case reply.Code != 0:
+		return "", p.tool.Failure(fault.Auth, reply.Stderr)
+	case user.metered():
+		return "with an API key, so calls are billed", nil
+	default:
+		return "with ChatGPT", nil
+	}
+}

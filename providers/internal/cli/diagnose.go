@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/internal/proc"
+	"github.com/turnout-go/turnout/providers"
+)
+
+const askTimeout = 30 * time.Second
+
+// Reply is what the CLI said to a question about itself.
+type Reply struct {
+	Stdout string
+	proc.Exit
+}
+
+// Ask runs a command that sends no prompt, such as --version.
+func (t *Tool) Ask(ctx context.Context, space *Workspace, command Command) (Reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+
+	var stdout strings.Builder
+	exit, err := t.Run(ctx, space, command, func(line []byte) bool {
+		stdout.Write(line)
+		stdout.WriteByte('\n')
+		return false
+	})
+	return Reply{Stdout: stdout.String(), Exit: exit}, err
+}
+
+// LoginCheck says how the CLI is logged in, or returns why it is not.
+type LoginCheck func(ctx context.Context, space *Workspace) (how string, err error)
+
+// Diagnose finds out whether the CLI is installed, runs and is logged in.
+func (t *Tool) Diagnose(ctx context.Context, login LoginCheck) []providers.Finding {
+	path, err := t.Path()
+	findings := []providers.Finding{finding("installed", path, err)}
+	if err != nil {
+		return findings
+	}
+	space, err := t.NewWorkspace()
+	if err != nil {
+		return append(findings, finding("work folder", "", fault.Of(err).WithFix(`set the provider's "workDir"`)))
+	}
+	defer space.Remove()
+
+	version, err := t.version(ctx, space)
+	findings = append(findings, finding("version", version, err))
+	if err != nil {
+		return findings
+	}
+	how, err := login(ctx, space)
+	return append(findings, finding("logged in", t.tidy(how), err))
+}
+
+func (t *Tool) version(ctx context.Context, space *Workspace) (string, error) {
+	reply, err := t.Ask(ctx, space, Command{Args: []string{"--version"}})
+	if err == nil && reply.Code != 0 {
+		err = t.missing("--version failed: %s", t.tidy(lastLines(reply.Stderr)))
+	}
+	return t.tidy(reply.Stdout), err
+}
+
+func finding(check, detail string, err error) providers.Finding {
+	if failure := fault.Of(err); failure != nil {
+		return providers.Finding{Check: check, Detail: failure.Err.Error(), Fix: failure.Fix}
+	}
+	return providers.Finding{Check: check, OK: true, Detail: detail}
+}

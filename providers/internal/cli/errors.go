@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/internal/proc"
+)
+
+const (
+	longestMessage = 400
+	// exitNotFound is a wrapper's status when the program behind it is absent.
+	exitNotFound = 127
+)
+
+var (
+	loginWords = regexp.MustCompile(`(?i)not (logged|signed) in|/login|(log|sign) ?in again|invalid api key|unauthorized|` +
+		`authentication[ _](failed|error|required)|token (has )?(expired|been revoked)|could not be refreshed`)
+	limitWords = regexp.MustCompile(`(?i)(usage|rate|spend(ing)?)[ _-]limit|hit your [\w -]*limit|limit reached|` +
+		`quota|credit balance|out of (credits|extra usage)|too many requests`)
+)
+
+// ReasonOfStatus returns why a provider that got an HTTP status cannot serve, or
+// "" if the status does not say so.
+func ReasonOfStatus(status int) fault.Reason {
+	switch {
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return fault.Auth
+	case status == http.StatusTooManyRequests, status == http.StatusPaymentRequired:
+		return fault.Limit
+	case status == http.StatusRequestTimeout, status >= http.StatusInternalServerError:
+		return fault.Outage
+	default:
+		return ""
+	}
+}
+
+// ReasonOfText is the last resort for a failure that no field explains. It must
+// never be given an answer.
+func ReasonOfText(message string) fault.Reason {
+	switch {
+	case loginWords.MatchString(message):
+		return fault.Auth
+	case limitWords.MatchString(message):
+		return fault.Limit
+	default:
+		return ""
+	}
+}
+
+// Failure returns the error for what a CLI reported. With no reason it is terminal.
+func (t *Tool) Failure(reason fault.Reason, message string) *fault.Error {
+	failure := reason.Errorf("%s", t.tidy(message))
+	if reason == fault.Auth {
+		failure.Fix = t.program.Login
+	}
+	return failure
+}
+
+// NoResult returns the error for a CLI that ended without reporting a result.
+func (t *Tool) NoResult(exit proc.Exit) *fault.Error {
+	said := t.tidy(lastLines(exit.Stderr))
+	if exit.Code == exitNotFound {
+		return t.missing("%s", cmp.Or(said, "its wrapper did not find it"))
+	}
+	if reason := ReasonOfText(exit.Stderr); reason != "" {
+		return t.Failure(reason, said)
+	}
+	ending := "it was killed"
+	if exit.Code >= 0 {
+		ending = "it exited with status " + strconv.Itoa(exit.Code)
+	}
+	return fault.Terminal.Errorf("%s and no JSON result: %s", ending, cmp.Or(said, "nothing on stderr"))
+}
+
+// EmptyAnswer returns the error for a call that succeeded and said nothing.
+func EmptyAnswer() error { return fault.Terminal.Errorf("the answer is empty") }
+
+// lastLines returns the end of stderr, where the reason for an exit stands.
+func lastLines(stderr string) string {
+	lines := strings.Split(strings.TrimSpace(stderr), "\n")
+	return strings.Join(lines[max(0, len(lines)-3):], "\n")
+}
+
+// tidy makes one short line, without keys, of what a CLI said.
+func (t *Tool) tidy(message string) string {
+	message = strings.Join(strings.Fields(t.redact(message)), " ")
+	if len(message) > longestMessage {
+		return strings.ToValidUTF8(message[:longestMessage], "") + "…"
+	}
+	return strings.TrimSuffix(message, ".")
+}

@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/registry"
+)
+
+// Effort returns both CLIs' name for a level of reasoning. Neither can turn it off.
+func Effort(reasoning promptgen.Reasoning) string {
+	if reasoning == promptgen.ReasoningOff {
+		return string(promptgen.ReasoningLow)
+	}
+	return string(reasoning)
+}
+
+// Estimate returns the cost of a call: nothing on a plan, and unknown with a
+// key, as the CLIs have no price table.
+func Estimate(req promptgen.Request, model string, metered bool) registry.Cost {
+	return registry.Cost{Model: cmp.Or(model, "default"), Tokens: req.RoughTokens(), Unknown: metered}
+}
+
+// Meta returns what can be said of a call before its answer.
+func (t *Tool) Meta(req promptgen.Request, model string) promptgen.Meta {
+	meta := promptgen.Meta{Provider: t.program.Name, Model: model, ModelRequested: req.Model, Effort: Effort(req.Reasoning)}
+	if req.Temperature != nil {
+		meta.Ignored = append(meta.Ignored, "temperature")
+	}
+	// codex has no such setting, and claude has the model go on when it is reached.
+	if req.MaxTokens != 0 {
+		meta.Ignored = append(meta.Ignored, "maxTokens")
+	}
+	return meta
+}

@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/turnout-go/turnout/internal/text"
+)
+
+const maxUserFileSize = 16 << 20
+
+// ReadUserFile decodes one of a CLI's own files. One that is absent or empty
+// leaves into as it is.
+func ReadUserFile[T any](path string, into *T, unmarshal func(data []byte, into any) error) error {
+	data, err := text.ReadFile(path, maxUserFileSize)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil {
+		data, err = text.Decode(data)
+	}
+	if err == nil && len(bytes.TrimSpace(data)) > 0 {
+		err = unmarshal(data, into)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
