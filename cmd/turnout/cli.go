@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/fx"
+
+	"github.com/turnout-go/turnout"
+	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/providers"
+	"github.com/turnout-go/turnout/providers/claude"
+	"github.com/turnout-go/turnout/providers/codex"
+	"github.com/turnout-go/turnout/providers/echo"
+)
+
+// cli holds the streams and the global flags that every command shares.
+type cli struct {
+	stdin          *os.File
+	stdout, stderr io.Writer
+
+	configPath  string
+	assignments []string
+	json        bool
+	verbose     bool
+
+	// running is set once the command line has been understood.
+	running bool
+}
+
+// A session is a started app, with the config that it came from.
+type session struct {
+	*turnout.App
+	file     configFile
+	settings []config.Setting
+}
+
+// action adapts a command's work to cobra.
+func (c *cli) action(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		c.running = true
+		return work(cmd.Context(), args)
+	}
+}
+
+// appAction is action for work that needs nothing but the app.
+func (c *cli) appAction(work func(context.Context, session) error) func(*cobra.Command, []string) error {
+	return c.action(func(ctx context.Context, _ []string) error { return c.withApp(ctx, work) })
+}
+
+// withApp runs work in an app with the user's config, if that is trusted.
+func (c *cli) withApp(ctx context.Context, work func(context.Context, session) error) error {
+	file, err := findConfig(c.configPath)
+	if err != nil {
+		return err
+	}
+	s, err := c.start(ctx, file, requireTrust)
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(ctx, s), s.Stop(ctx))
+}
+
+// start lets admit see the decoded settings before any provider is opened.
+func (c *cli) start(ctx context.Context, file configFile, admit func(configFile, []config.Setting) error) (session, error) {
+	s := session{file: file}
+	options := []fx.Option{
+		claude.Module, codex.Module, echo.Module,
+		fx.Invoke(func(root config.Section, _ *providers.Supervisor) error {
+			s.settings = root.Settings()
+			return admit(file, s.settings)
+		}),
+	}
+	if c.verbose {
+		options = append(options, fx.Supply(slog.New(slog.NewTextHandler(c.stderr, nil))))
+	}
+
+	var err error
+	s.App, err = turnout.Start(ctx, config.Merge(file.source(), config.Flags(c.assignments...)), options...)
+	return s, err
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/route"
+)
+
+const exitCancelled = 130
+
+var exitStatus = map[fault.Class]int{
+	fault.Terminal:    1,
+	fault.Invalid:     2,
+	fault.Unavailable: 3,
+	fault.Retryable:   4,
+	fault.Budget:      5,
+}
+
+// errReported marks a failure that the command's own output has explained.
+var errReported = errors.New("see above")
+
+// exit reports how a command ended, and returns its exit status.
+func (c *cli) exit(err error) int {
+	if err == nil {
+		return 0
+	}
+	if errors.Is(err, context.Canceled) {
+		c.notef("cancelled")
+		return exitCancelled
+	}
+	if !c.running {
+		err = fault.Invalid.Errorf(`%w (see "turnout --help")`, err)
+		// The flags after the wrong one were not read.
+		c.json = c.json || slices.Contains(os.Args, "--json")
+	}
+
+	failure := fault.Of(err)
+	switch {
+	case errors.Is(err, errReported):
+	case c.json:
+		c.printFailure(err, failure)
+	default:
+		fmt.Fprintln(styled(c.stderr), bad.Render("error:"), err)
+	}
+	return exitStatus[failure.Class]
+}
+
+func (c *cli) printFailure(err error, last *fault.Error) {
+	report := struct {
+		Error    *fault.Error    `json:"error"`
+		Attempts []route.Attempt `json:"attempts"`
+	}{&fault.Error{Class: last.Class, Reason: last.Reason, Err: err}, []route.Attempt{}}
+	if chain, ok := errors.AsType[*route.Error](err); ok {
+		report.Attempts = chain.Attempts
+	}
+	if printErr := printJSON(c.stdout, report); printErr != nil {
+		c.notef("error: %v", errors.Join(err, printErr))
+	}
+}

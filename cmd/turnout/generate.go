@@ -1,0 +1,146 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/internal/schema"
+	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/route"
+)
+
+type generateFlags struct {
+	providers   []string
+	model       string
+	system      string
+	systemFile  string
+	reasoning   string
+	temperature float64
+	maxTokens   int
+	images      []string
+	schemaFile  string
+
+	// given reports whether a flag was on the command line, even if empty.
+	given func(name string) bool
+}
+
+func (c *cli) generateCommand() *cobra.Command {
+	var f generateFlags
+	cmd := &cobra.Command{
+		Use:   "generate [PROMPT]",
+		Short: "Answer a prompt",
+		Long:  "Answer a prompt. With no PROMPT, it is read from stdin.",
+		Example: `  turnout generate "Say ok."
+  git diff | turnout generate --system "Write a commit message for this diff."
+  turnout generate --provider codex --image cat.png --schema score.json "Score this."`,
+		Args: atMostOnePrompt,
+		RunE: c.action(func(ctx context.Context, args []string) error { return c.generate(ctx, f, args) }),
+	}
+	flags := cmd.Flags()
+	f.given = flags.Changed
+	flags.StringSliceVarP(&f.providers, "provider", "p", nil, "use only this `provider`, or these in order: claude,codex")
+	flags.StringVarP(&f.model, "model", "m", "", "model `id`, such as sonnet or openai/gpt-5.5")
+	flags.StringVarP(&f.system, "system", "s", "", "system `prompt`")
+	flags.StringVar(&f.systemFile, "system-file", "", "read the system prompt from a `file`")
+	flags.StringVar(&f.reasoning, "reasoning", "", "`level` of reasoning: off, low, medium or high")
+	flags.Float64Var(&f.temperature, "temperature", 0, "temperature, from 0 to 2")
+	flags.IntVar(&f.maxTokens, "max-tokens", 0, "the most tokens in the answer")
+	flags.StringArrayVar(&f.images, "image", nil, "attach an image `file`; repeat for more")
+	flags.StringVar(&f.schemaFile, "schema", "", "answer with JSON that fits the JSON Schema in this `file`")
+	cmd.MarkFlagsMutuallyExclusive("system", "system-file")
+
+	levels := cobra.FixedCompletions([]string{"off", "low", "medium", "high"}, cobra.ShellCompDirectiveNoFileComp)
+	_ = cmd.RegisterFlagCompletionFunc("reasoning", levels)
+	_ = cmd.RegisterFlagCompletionFunc("provider", c.completeProviders)
+	return cmd
+}
+
+func atMostOnePrompt(_ *cobra.Command, args []string) error {
+	if len(args) > 1 {
+		return fmt.Errorf("%d arguments, where one prompt is expected: put it in quotes", len(args))
+	}
+	return nil
+}
+
+func (c *cli) generate(ctx context.Context, f generateFlags, args []string) error {
+	return c.withApp(ctx, func(ctx context.Context, s session) error {
+		req, err := c.request(ctx, f, args)
+		if err != nil {
+			return fault.Invalid.Errorf("%w", err)
+		}
+		var options []route.Option
+		if f.given("provider") {
+			options = append(options, route.Via(f.providers...))
+		}
+		result, err := s.PromptGen.Generate(ctx, req, options...)
+		if err != nil {
+			return err
+		}
+		return c.printResult(result)
+	})
+}
+
+func (c *cli) request(ctx context.Context, f generateFlags, args []string) (promptgen.Request, error) {
+	req := promptgen.Request{
+		System:    f.system,
+		Model:     f.model,
+		MaxTokens: f.maxTokens,
+		Reasoning: promptgen.Reasoning(f.reasoning),
+	}
+	if f.given("temperature") {
+		req.Temperature = &f.temperature
+	}
+	for _, path := range f.images {
+		req.Images = append(req.Images, promptgen.Image{Path: path})
+	}
+
+	var err error
+	if f.given("system-file") {
+		if req.System, err = readTextFile(ctx, f.systemFile, promptgen.MaxTextSize); err != nil {
+			return req, fmt.Errorf("--system-file: %w", err)
+		}
+	}
+	if f.given("schema") {
+		source, err := readTextFile(ctx, f.schemaFile, schema.MaxSize)
+		if err != nil {
+			return req, fmt.Errorf("--schema: %w", err)
+		}
+		req.ResponseSchema = []byte(source)
+	}
+	req.Prompt, err = c.prompt(ctx, args)
+	return req, err
+}
+
+func (c *cli) printResult(result promptgen.Result) error {
+	if c.json {
+		return printJSON(c.stdout, result)
+	}
+	for _, attempt := range result.Attempts {
+		if attempt.Err != nil {
+			c.notef("%s", attempt)
+		}
+	}
+	if _, err := fmt.Fprintln(c.stdout, strings.TrimSuffix(result.Text, "\n")); err != nil {
+		return err
+	}
+	c.notef("%s", summary(result))
+	return nil
+}
+
+func summary(result promptgen.Result) string {
+	parts := []string{"answered by " + result.Provider}
+	if model := result.Meta.Model; model != "" && model != result.Provider {
+		parts = append(parts, model)
+	}
+	if result.CostUSD > 0 {
+		parts = append(parts, fmt.Sprintf("$%.4f", result.CostUSD))
+	}
+	if ignored := result.Meta.Ignored; len(ignored) > 0 {
+		parts = append(parts, "ignored "+strings.Join(ignored, " and "))
+	}
+	return strings.Join(parts, ", ")
+}

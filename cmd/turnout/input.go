@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/turnout-go/turnout/internal/text"
+	"github.com/turnout-go/turnout/promptgen"
+)
+
+func (c *cli) prompt(ctx context.Context, args []string) (string, error) {
+	if len(args) == 1 && args[0] != "-" {
+		return args[0], nil
+	}
+	if term.IsTerminal(int(c.stdin.Fd())) {
+		c.notef("Type a prompt, and end it with Ctrl-D.")
+	}
+	prompt, err := readText(ctx, func() ([]byte, error) { return text.ReadAll(c.stdin, promptgen.MaxTextSize) })
+	if err != nil {
+		return "", fmt.Errorf("the prompt on stdin: %w", err)
+	}
+	return prompt, nil
+}
+
+func readTextFile(ctx context.Context, path string, limit int) (string, error) {
+	content, err := readText(ctx, func() ([]byte, error) { return text.ReadFile(path, limit) })
+	if err == nil && strings.TrimSpace(content) == "" {
+		return "", fmt.Errorf("%s is empty", path)
+	}
+	return content, err
+}
+
+// readText lets Ctrl-C end a read from a terminal or a pipe, which nothing else
+// can. The read is then left to end with the program.
+func readText(ctx context.Context, read func() ([]byte, error)) (string, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		if data, err = read(); err == nil {
+			data, err = text.Decode(data)
+		}
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return string(data), err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}

@@ -1,0 +1,50 @@
+// Turnout answers prompts from the shell, through a chain of AI providers.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	c := &cli{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	return c.exit(c.rootCommand().ExecuteContext(ctx))
+}
+
+func (c *cli) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "turnout",
+		Short: "One call for any AI provider, with fallback and limits",
+		Long: "Turnout sends a prompt to the first provider of a chain that can serve it.\n" +
+			"With no config, that is the claude CLI and then the codex CLI.",
+		Example:       "  turnout generate \"Say ok.\"\n  turnout doctor",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&c.configPath, "config", "", "config `file` (default $TURNOUT_CONFIG, ./turnout.yaml, then the user's)")
+	flags.StringArrayVar(&c.assignments, "set", nil, "override a setting, as in promptGen.retries=0 (`key=value`)")
+	flags.BoolVar(&c.json, "json", false, "print the result as JSON")
+	flags.BoolVarP(&c.verbose, "verbose", "v", false, "log each attempt to stderr")
+
+	root.AddCommand(c.generateCommand(), c.providersCommand(), c.doctorCommand(), c.configCommand(), c.trustCommand())
+	return root
+}
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version
+	}
+	return "(devel)"
+}

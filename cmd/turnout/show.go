@@ -1,0 +1,82 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/turnout-go/turnout/config"
+)
+
+var variableReference = regexp.MustCompile(`^\$\{\w+\}$`)
+
+func (c *cli) showConfig(_ context.Context, s session) error {
+	root := &yaml.Node{Kind: yaml.MappingNode}
+	for _, setting := range effectiveSettings(s) {
+		if err := insert(root, setting); err != nil {
+			return err
+		}
+	}
+	if c.json {
+		var tree map[string]any
+		return cmp.Or(root.Decode(&tree), printJSON(c.stdout, &tree))
+	}
+	encoder := yaml.NewEncoder(c.stdout)
+	encoder.SetIndent(2)
+	return cmp.Or(encoder.Encode(root), encoder.Close())
+}
+
+// effectiveSettings adds the defaults that depend on which providers there are.
+func effectiveSettings(s session) []config.Setting {
+	settings := slices.Clone(s.settings)
+	addDefault := func(value any, path ...string) {
+		if !slices.ContainsFunc(settings, func(set config.Setting) bool { return slices.Equal(set.Path, path) }) {
+			settings = append(settings, config.Setting{Path: path, Value: value, Origin: "default"})
+		}
+	}
+	if chain := s.PromptGen.Chain(); len(chain) > 0 {
+		addDefault(chain[0], "promptGen", "defaultProvider")
+		addDefault(chain[1:], "promptGen", "fallback")
+	}
+	order := []string{"providers", "promptGen", "tasks", "limits"}
+	slices.SortStableFunc(settings, func(a, b config.Setting) int {
+		return cmp.Compare(slices.Index(order, a.Path[0]), slices.Index(order, b.Path[0]))
+	})
+	return settings
+}
+
+func insert(root *yaml.Node, setting config.Setting) error {
+	node := root
+	for _, key := range setting.Path {
+		node = entry(node, key)
+	}
+	if err := node.Encode(shownValue(setting)); err != nil {
+		return err
+	}
+	node.Style |= yaml.FlowStyle
+	node.LineComment = setting.Origin
+	return nil
+}
+
+// entry returns the value under key in a mapping, which it adds if need be.
+func entry(mapping *yaml.Node, key string) *yaml.Node {
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		if pair[0].Value == key {
+			return pair[1]
+		}
+	}
+	name, value := &yaml.Node{}, &yaml.Node{Kind: yaml.MappingNode}
+	name.SetString(key)
+	mapping.Content = append(mapping.Content, name, value)
+	return value
+}
+
+func shownValue(setting config.Setting) any {
+	if text, _ := setting.Value.(string); setting.Secret && !variableReference.MatchString(text) {
+		return "(hidden)"
+	}
+	return setting.Value
+}
