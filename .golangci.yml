@@ -1,0 +1,139 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gochecknoinits
+    - gocognit
+    - gocritic
+    - misspell
+    - modernize
+    - nilerr
+    - nolintlint
+    - revive
+    - testifylint
+    - unconvert
+    - unparam
+    - usestdlibvars
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    gocognit:
+      min-complexity: 20
+    misspell:
+      # The prose is British, and the identifiers are American, as in Go itself.
+      mode: restricted
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Each package imports only those above it here. See docs/architecture.md.
+    depguard:
+      rules:
+        fault:
+          list-mode: strict
+          files: ["${base-path}/fault/*.go", "!$test"]
+          allow:
+            - $gostd
+        internal:
+          list-mode: strict
+          files: ["${base-path}/internal/proc/*.go", "${base-path}/internal/schema/*.go", "${base-path}/internal/suggest/*.go", "${base-path}/internal/text/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/turnout-go/turnout/internal/text$
+            - github.com/santhosh-tekuri/jsonschema
+            - github.com/agnivade/levenshtein
+            - golang.org/x/
+        registry:
+          list-mode: strict
+          files: ["${base-path}/registry/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/turnout-go/turnout/internal/suggest$
+            - github.com/turnout-go/turnout/fault$
+        limits:
+          list-mode: strict
+          files: ["${base-path}/limits/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/turnout-go/turnout/fault$
+        route:
+          list-mode: strict
+          files: ["${base-path}/route/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/turnout-go/turnout/fault$
+            - github.com/turnout-go/turnout/registry$
+            - github.com/turnout-go/turnout/limits$
+            - github.com/cenkalti/backoff
+        promptgen:
+          list-mode: strict
+          files: ["${base-path}/promptgen/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/turnout-go/turnout/internal/
+            - github.com/turnout-go/turnout/fault$
+            - github.com/turnout-go/turnout/registry$
+            - github.com/turnout-go/turnout/route$
+            - golang.org/x/image
+        config:
+          list-mode: strict
+          files: ["${base-path}/config/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/turnout-go/turnout/internal/
+            - github.com/turnout-go/turnout/fault$
+            - github.com/knadh/koanf
+            - github.com/pelletier/go-toml
+            - go.yaml.in/yaml
+        providers:
+          list-mode: strict
+          files: ["${base-path}/providers/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/turnout-go/turnout/internal/suggest$
+            - github.com/turnout-go/turnout/fault$
+            - github.com/turnout-go/turnout/registry$
+            - github.com/turnout-go/turnout/limits$
+            - github.com/turnout-go/turnout/route$
+            - github.com/turnout-go/turnout/promptgen$
+            - github.com/turnout-go/turnout/config$
+            - go.uber.org/fx
+        provider-types:
+          list-mode: strict
+          files: ["${base-path}/providers/*/**.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/turnout-go/turnout/internal/
+            - github.com/turnout-go/turnout/fault$
+            - github.com/turnout-go/turnout/registry$
+            - github.com/turnout-go/turnout/promptgen$
+            - github.com/turnout-go/turnout/providers$
+            - github.com/turnout-go/turnout/providers/internal/
+            - github.com/pelletier/go-toml
+        root:
+          list-mode: strict
+          files: ["${base-path}/turnout.go", "${base-path}/app.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/turnout-go/turnout/registry$
+            - github.com/turnout-go/turnout/limits$
+            - github.com/turnout-go/turnout/route$
+            - github.com/turnout-go/turnout/promptgen$
+            - github.com/turnout-go/turnout/config$
+            - github.com/turnout-go/turnout/providers$
+            - go.uber.org/fx
+            - go.uber.org/dig
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/turnout-go/turnout]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
