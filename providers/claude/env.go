@@ -13,6 +13,9 @@ var guards = map[string]string{
 	// Else it retries for minutes, while the next provider could answer.
 	"CLAUDE_CODE_MAX_RETRIES":                   "0",
 	"CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",
+	// Else a refusal is asked again, and the reply to that passes for the answer.
+	"CLAUDE_CODE_DISABLE_REFUSAL_RETRY":    "1",
+	"CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK": "1",
 	// Update checks and telemetry are a quarter of its start-up.
 	"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
 }

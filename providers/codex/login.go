@@ -2,11 +2,18 @@ package codex
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/providers/internal/cli"
 )
+
+// hasLoginVariable reports whether the environment stands in for a stored login.
+func (p *provider) hasLoginVariable() bool {
+	variables := []string{"CODEX_ACCESS_TOKEN", "CODEX_API_KEY", "OPENAI_IDENTITY_TOKEN_FILE"}
+	return slices.ContainsFunc(variables, func(name string) bool { return p.tool.Getenv(name) != "" })
+}
 
 func (p *provider) checkLogin(ctx context.Context, space *cli.Workspace) (string, error) {
 	user, err := p.readAccount()
