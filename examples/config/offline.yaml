@@ -1,0 +1,3 @@
+# With one instance listed, it is the default.
+providers:
+  echo: { answer: ok }

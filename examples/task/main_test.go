@@ -1,0 +1,8 @@
+package main
+
+func Example() {
+	main()
+	// Output:
+	// Weiche from railway
+	// {"text":"Zug"} from everyday
+}
