@@ -67,9 +67,9 @@ func Truncated(text string) Reply {
 	return Reply{chunks: []string{text}, ending: truncated}
 }
 
-// Refusal declines to answer.
-func Refusal() Reply {
-	return Reply{ending: refused}
+// Refusal declines to answer, after any chunks.
+func Refusal(chunks ...string) Reply {
+	return Reply{chunks: chunks, ending: refused}
 }
 
 // Empty succeeds with no content.

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"sync"
 	"testing"
+
+	"github.com/klauspost/compress/zstd"
 )
 
 // Server is a running mock. Its methods are safe for concurrent use.
@@ -163,6 +165,14 @@ func pong(Request) Reply { return Text("pong") }
 func readBody(r *http.Request) ([]byte, error) {
 	var body bytes.Buffer
 	body.Grow(int(max(r.ContentLength, 0)) + bytes.MinRead)
-	_, err := body.ReadFrom(r.Body)
-	return body.Bytes(), err
+	if _, err := body.ReadFrom(r.Body); err != nil || r.Header.Get("Content-Encoding") != "zstd" {
+		return body.Bytes(), err
+	}
+	// codex compresses what it sends with a ChatGPT login.
+	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
+	if err != nil {
+		return nil, err
+	}
+	defer decoder.Close()
+	return decoder.DecodeAll(body.Bytes(), nil)
 }
