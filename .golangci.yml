@@ -21,7 +21,13 @@ linters:
     - usestdlibvars
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # It cannot see a body that a test's helper or clean-up closes.
+      - { path: _test\.go, linters: [bodyclose] }
   settings:
+    errcheck:
+      # Deferred, as a file's Close is.
+      exclude-functions: ["(*github.com/turnout-go/turnout.App).Stop"]
     gocognit:
       min-complexity: 20
     misspell:

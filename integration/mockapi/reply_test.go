@@ -71,7 +71,7 @@ func TestCutDeliversItsChunksAndThenFails(t *testing.T) {
 		body, err := io.ReadAll(response.Body)
 		response.Body.Close()
 
-		assert.ErrorIs(t, err, io.ErrUnexpectedEOF, path)
+		require.ErrorIs(t, err, io.ErrUnexpectedEOF, path)
 		assert.Contains(t, string(body), "partial", path)
 	}
 }

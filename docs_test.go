@@ -1,0 +1,69 @@
+package turnout_test
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/turnout-go/turnout"
+	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/internal/doctest"
+	"github.com/turnout-go/turnout/providers/claude"
+	"github.com/turnout-go/turnout/providers/codex"
+	"github.com/turnout-go/turnout/providers/echo"
+)
+
+func TestGoInTheDocsIsCompiled(t *testing.T) {
+	var compiled strings.Builder
+	err := filepath.WalkDir("examples", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(path) != ".go" {
+			return err
+		}
+		source, err := os.ReadFile(path)
+		compiled.WriteString(withoutSpace(string(source)))
+		return err
+	})
+	require.NoError(t, err)
+
+	for _, block := range doctest.Blocks(t, ".", "go") {
+		found := strings.Contains(compiled.String(), withoutSpace(block.Code))
+		assert.True(t, found, "%s: no file in examples has:\n%s", block.Page, block.Code)
+	}
+}
+
+func withoutSpace(code string) string { return strings.Join(strings.Fields(code), "") }
+
+func TestYAMLInTheDocsLoads(t *testing.T) {
+	for _, block := range doctest.Blocks(t, ".", "yaml") {
+		app, err := turnout.Start(t.Context(), config.YAML(block.Code), claude.Module, codex.Module, echo.Module)
+
+		require.NoError(t, err, "%s:\n%s", block.Page, block.Code)
+		require.NoError(t, app.Stop(context.Background()))
+	}
+}
+
+func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
+	localLink := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
+	code := regexp.MustCompile("(?s)```.*?```|`[^`]*`")
+	for page, text := range doctest.Pages(t, ".") {
+		for _, link := range localLink.FindAllStringSubmatch(code.ReplaceAllString(text, ""), -1) {
+			target, heading := page, link[2]
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
+			}
+			_, err := os.Stat(target)
+			require.NoError(t, err, page)
+			if heading != "" {
+				pattern := `(?im)^#+ ` + strings.ReplaceAll(heading, "-", "[ -]") + `\r?$`
+				assert.True(t, regexp.MustCompile(pattern).MatchString(doctest.Pages(t, ".")[target]), "%s: no heading for %s", page, link[0])
+			}
+		}
+	}
+}
