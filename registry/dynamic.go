@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"log/slog"
 	"reflect"
 
 	"github.com/turnout-go/turnout/fault"
@@ -21,6 +22,14 @@ func FromJSON(input json.RawMessage) Dynamic { return Dynamic{source: input} }
 
 // MarshalJSON encodes the typed value that d holds.
 func (d Dynamic) MarshalJSON() ([]byte, error) { return json.Marshal(d.value) }
+
+// LogValue gives what the typed value chooses to have logged, and else nothing.
+func (d Dynamic) LogValue() slog.Value {
+	if described, ok := d.value.(slog.LogValuer); ok {
+		return slog.AnyValue(described)
+	}
+	return slog.GroupValue()
+}
 
 func (t Task[In, Out]) signature() reflect.Type {
 	return reflect.TypeFor[func(In) Out]()

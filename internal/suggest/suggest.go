@@ -18,7 +18,8 @@ func Among(unknown string, known []string) string {
 	if len(known) == 0 {
 		return "there are none"
 	}
-	list := "one of " + strings.Join(slices.Sorted(slices.Values(known)), ", ")
+	known = slices.Sorted(slices.Values(known))
+	list := "one of " + strings.Join(known, ", ")
 	if nearest, ok := nearest(unknown, known); ok {
 		return fmt.Sprintf("did you mean %q? Use %s", nearest, list)
 	}
