@@ -1,0 +1,98 @@
+package limits
+
+import (
+	"context"
+
+	"github.com/turnout-go/turnout/fault"
+)
+
+// Slot is a call's place in a lane. It belongs to that one call, whose
+// goroutines may share it.
+type Slot struct {
+	lane   *Lane
+	demand Demand
+
+	// Guarded by lane.account.mu.
+	held bool
+	// underWay marks a call that gave its slot back for a while. It has passed
+	// the gates already, and a full queue does not refuse it.
+	underWay    bool
+	suspensions int
+	resuming    *waiter
+}
+
+// Release ends the call, and tells the lane how it went: nil for a success.
+// Only a limit, a lost login, an outage or a timeout counts against the
+// provider. Releasing twice does nothing.
+func (s *Slot) Release(result error) {
+	lane := s.lane
+	lane.account.mu.Lock()
+	defer lane.account.mu.Unlock()
+
+	if s.released() {
+		return
+	}
+	s.stopResuming()
+	s.underWay = false
+	lane.leaveGates(s, result == nil)
+	lane.record(fault.Of(result), s.demand)
+	lane.vacate(s)
+}
+
+// Suspend gives the slot back while its call waits for something else, such as
+// another call on the same lane. Each Suspend needs a [Slot.Resume].
+func (s *Slot) Suspend() {
+	lane := s.lane
+	lane.account.mu.Lock()
+	defer lane.account.mu.Unlock()
+
+	if s.released() {
+		return
+	}
+	s.stopResuming()
+	s.underWay = true
+	s.suspensions++
+	lane.leaveGates(s, false)
+	lane.vacate(s)
+}
+
+// Resume waits to take back a slot after [Slot.Suspend]. Only ctx can fail it.
+//
+// Of suspensions that overlap, only the last to end takes the slot back: the
+// others could be waiting for it.
+func (s *Slot) Resume(ctx context.Context) error {
+	if waiter := s.rejoin(); waiter != nil {
+		return s.lane.wait(ctx, waiter)
+	}
+	return nil
+}
+
+// rejoin ends one suspension, and returns a waiter if the call has to wait.
+func (s *Slot) rejoin() *waiter {
+	lane := s.lane
+	lane.account.mu.Lock()
+	defer lane.account.mu.Unlock()
+
+	if s.released() || s.suspensions == 0 {
+		return nil
+	}
+	if s.suspensions--; s.suspensions > 0 {
+		return nil
+	}
+	if lane.inFlight < lane.config.Concurrency {
+		lane.occupy(s)
+		return nil
+	}
+	s.resuming = lane.queue.push(s, 0)
+	return s.resuming
+}
+
+// stopResuming ends a wait for a slot that the call no longer wants.
+func (s *Slot) stopResuming() {
+	if waiter := s.resuming; waiter != nil && waiter.queued {
+		s.lane.queue.remove(waiter)
+		waiter.verdict <- nil
+	}
+}
+
+func (s *Slot) released() bool { return !s.held && !s.underWay }
