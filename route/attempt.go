@@ -1,6 +1,7 @@
 package route
 
 import (
+	"errors"
 	"strings"
 	"time"
 
@@ -22,8 +23,13 @@ type Attempt struct {
 	Cost registry.Cost `json:"-"`
 }
 
-func (a Attempt) failed(failure *fault.Error) Attempt {
+func (a Attempt) failed(err error) Attempt {
+	failure := fault.Of(err)
 	a.Class, a.Reason, a.Err = failure.Class, failure.Reason, failure
+	if errors.Is(err, failure) {
+		// It has its class already, and keeps what the handler wrapped around it.
+		a.Err = err
+	}
 	return a
 }
 

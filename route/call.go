@@ -1,6 +1,7 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -42,7 +43,7 @@ func Call[In, Out any](ctx context.Context, r *Router, task registry.Task[In, Ou
 		if failure == nil {
 			return Result[Out]{Output: out, Provider: provider, Attempts: c.attempts}, nil
 		}
-		if c.Err() != nil || !c.rules.movesOn(failure) {
+		if !c.rules.movesOn(failure) {
 			break
 		}
 	}
@@ -56,7 +57,10 @@ func Call[In, Out any](ctx context.Context, r *Router, task registry.Task[In, Ou
 func (r *Router) CallJSON(ctx context.Context, task string, in json.RawMessage, opts ...Option) (Result[json.RawMessage], error) {
 	dynamic, err := r.registry.Task(task)
 	if err != nil {
-		return Result[json.RawMessage]{}, err
+		// Before the start and after the stop, every task is missing.
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return Result[json.RawMessage]{}, cmp.Or(r.refusal(ctx), err)
 	}
 	result, err := Call(ctx, r, dynamic, registry.FromJSON(in), opts...)
 	if err != nil {
@@ -93,9 +97,8 @@ func Estimate[In, Out any](ctx context.Context, r *Router, task registry.Task[In
 		if err == nil {
 			return Quote{Provider: provider, Cost: cost}, nil
 		}
-		failure := fault.Of(err)
-		c.attempts = append(c.attempts, Attempt{Provider: provider}.failed(failure))
-		if !c.rules.movesOn(failure) {
+		c.attempts = append(c.attempts, Attempt{Provider: provider}.failed(err))
+		if !c.rules.movesOn(fault.Of(err)) {
 			break
 		}
 	}

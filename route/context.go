@@ -58,7 +58,8 @@ func Commit(ctx context.Context) {
 
 // Suspend gives back the lane slot of the call that ctx belongs to, runs wait,
 // and takes a slot again. A handler that waits for calls of its own uses it, so
-// that a full lane cannot deadlock. It fails only if ctx ends.
+// that a full lane cannot deadlock. Several of its goroutines may use it at
+// once. It fails only if ctx ends.
 func Suspend(ctx context.Context, wait func()) error {
 	var slot *limits.Slot
 	if c := callOf(ctx); c != nil {

@@ -48,7 +48,10 @@ func (p Policy) rules() rules {
 
 // movesOn reports whether the next provider should get the call.
 func (r rules) movesOn(failure *fault.Error) bool {
-	return failure.Class == fault.Unavailable || slices.Contains(r.fallbackOn, failure.Reason)
+	if failure.Reason == fault.Timeout || failure.Reason == fault.Busy {
+		return slices.Contains(r.fallbackOn, failure.Reason)
+	}
+	return failure.Class == fault.Unavailable
 }
 
 // worthRetrying reports whether the same provider may well answer in a moment.

@@ -23,7 +23,7 @@ func report[Out any](c *call, attempt Attempt, out Out) {
 	if attempt.Err != nil {
 		attrs = append(attrs, slog.String("class", string(attempt.Class)), slog.String("reason", string(attempt.Reason)))
 	} else if described, ok := any(out).(slog.LogValuer); ok {
-		attrs = append(attrs, slog.Attr{Value: described.LogValue()})
+		attrs = append(attrs, slog.Attr{Value: slog.AnyValue(described).Resolve()})
 	}
 	attrs = append(attrs, slog.Duration("waited", attempt.Waited), slog.Duration("ran", attempt.Ran))
 	c.router.log.LogAttrs(c, level, attempt.Provider+":"+c.task+":"+outcome, attrs...)

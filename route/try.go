@@ -24,25 +24,22 @@ func tryWithRetries[In, Out any](c *call, task registry.Task[In, Out], provider 
 		if failure == nil || retries <= 0 || !worthRetrying(failure) {
 			return out, failure
 		}
-		if !c.pause(max(pauses.NextBackOff(), failure.RetryAfter)) {
+		pause := max(pauses.NextBackOff(), failure.RetryAfter)
+		// Sleeping into the deadline would hide the real failure behind it.
+		if c.endsWithin(pause) {
 			return out, failure
+		}
+		select {
+		case <-time.After(pause):
+		case <-c.Done(): // The next try sends nothing, and records why.
 		}
 		retries--
 	}
 }
 
-// pause sleeps, and reports whether the call can go on afterwards.
-func (c *call) pause(length time.Duration) bool {
-	// Sleeping into the deadline would hide the real failure behind it.
-	if deadline, ok := c.Deadline(); ok && time.Until(deadline) <= length {
-		return false
-	}
-	select {
-	case <-time.After(length):
-		return true
-	case <-c.Done():
-		return false
-	}
+func (c *call) endsWithin(length time.Duration) bool {
+	deadline, ok := c.Deadline()
+	return ok && time.Until(deadline) <= length
 }
 
 // try makes one attempt, and records it.
@@ -56,13 +53,12 @@ func try[In, Out any](c *call, task registry.Task[In, Out], provider string, in 
 		out, err = task.Finish(in, out)
 	}
 
-	failure := c.classify(err)
-	if failure != nil {
-		attempt = attempt.failed(failure)
+	if err != nil {
+		attempt = attempt.failed(c.explain(err))
 	}
 	c.attempts = append(c.attempts, attempt)
 	report(c, attempt, out)
-	return out, failure
+	return out, fault.Of(attempt.Err)
 }
 
 // serve waits for the provider's lane, and runs its handler there.
@@ -110,7 +106,7 @@ func choose[In, Out any](c *call, task registry.Task[In, Out], provider string, 
 // givenUp reports whether no one waits for the call any more. A handler that
 // took the deadline for a socket can fail a moment before the context does.
 func (c *call) givenUp() bool {
-	if deadline, ok := c.Deadline(); ok && time.Until(deadline) <= 0 {
+	if c.endsWithin(0) {
 		<-c.Done()
 	}
 	return c.Err() != nil
@@ -124,19 +120,18 @@ func ownTimeout(err error) error {
 	return err
 }
 
-func (c *call) classify(err error) *fault.Error {
+// explain returns what an attempt's error means, given how far the call had come.
+func (c *call) explain(err error) error {
 	failure := fault.Of(err)
 	switch {
-	case failure == nil:
-		return nil
 	case c.caller.Err() != nil:
 		return fault.Interrupted.Errorf("%w", c.caller.Err())
 	case c.Err() != nil:
 		return stopped()
 	case c.committed.Load() && (failure.Class == fault.Unavailable || failure.Class == fault.Retryable):
 		// Not wrapped: errors.Is must not find the class that would move on.
-		return fault.Interrupted.Errorf("cut after it had begun: %s", failure.Error())
+		return fault.Interrupted.Errorf("cut after it had begun: %s", err.Error())
 	default:
-		return failure
+		return err
 	}
 }

@@ -1,0 +1,75 @@
+package route_test
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/limits"
+	"github.com/turnout-go/turnout/route"
+)
+
+func TestACommittedCallIsNeitherRetriedNorMovedOn(t *testing.T) {
+	for failure, want := range map[error]error{
+		fault.Outage:   fault.Interrupted,
+		fault.Timeout:  fault.Interrupted,
+		fault.Terminal: fault.Terminal,
+	} {
+		for _, fallback := range [][]string{nil, {"b"}} {
+			withRig(t, func(t *testing.T, r *rig) {
+				r.follow(route.Policy{DefaultProvider: "a", Fallback: fallback, FallbackOn: []fault.Reason{fault.Timeout}})
+				r.a.handle = func(ctx context.Context, _ string) (string, error) {
+					route.Commit(context.WithoutCancel(ctx))
+					return "", failure
+				}
+
+				_, err := r.call(t.Context(), "hi")
+
+				require.ErrorIs(t, err, want)
+				require.NotErrorIs(t, err, fault.Unavailable)
+				assert.EqualValues(t, 1, r.a.calls.Load()+r.b.calls.Load())
+			})
+		}
+	}
+}
+
+func TestASuspendedHandlerCanCallItsOwnFullLane(t *testing.T) {
+	for _, children := range []int{1, 5} {
+		withRig(t, func(t *testing.T, r *rig) {
+			r.limit(limits.LaneConfig{Concurrency: 1})
+			r.a.handle = func(ctx context.Context, in string) (string, error) {
+				if in == "child" {
+					return takes(time.Second)(ctx, in)
+				}
+				var group sync.WaitGroup
+				for range children {
+					group.Go(func() {
+						assert.NoError(t, route.Suspend(ctx, func() {
+							_, err := r.call(ctx, "child")
+							assert.NoError(t, err)
+						}))
+					})
+				}
+				group.Wait()
+				assert.Equal(t, 1, r.laneA().InFlight)
+				return in, nil
+			}
+
+			assert.Equal(t, "a", r.answerer(t, "parent"))
+			assert.EqualValues(t, 1+children, r.a.calls.Load())
+			assert.Zero(t, r.laneA().InFlight)
+		})
+	}
+}
+
+func TestCommitAndSuspendWorkOutsideACall(t *testing.T) {
+	route.Commit(t.Context())
+	waited := false
+	require.NoError(t, route.Suspend(t.Context(), func() { waited = true }))
+	assert.True(t, waited)
+}
