@@ -76,10 +76,7 @@ func (n *node) children() []*node {
 func normalize(root *node) error {
 	for schema := range root.schemas() {
 		for i, m := range schema.members {
-			known := slices.IndexFunc(keywords, func(keyword string) bool { return strings.EqualFold(keyword, m.name) })
-			if known >= 0 {
-				schema.members[i].name = keywords[known]
-			}
+			schema.members[i].name = properCase(m.name)
 		}
 		types := schema.get("type")
 		for _, name := range append([]*node{types}, types.elements()...) {
@@ -87,13 +84,29 @@ func normalize(root *node) error {
 				name.scalar = strings.ToLower(name.text())
 			}
 		}
-		for _, named := range []*node{schema, schema.get("properties")} {
-			if err := rejectRepeats(named); err != nil {
+		if err := rejectRepeats(schema); err != nil {
+			return err
+		}
+		for _, keyword := range schemaMapKeywords {
+			if err := rejectRepeats(schema.get(keyword)); err != nil {
 				return err
 			}
 		}
 	}
+	for schema := range root.schemas() {
+		respell(schema.get("$ref"), root)
+	}
 	return nil
+}
+
+// properCase returns the keyword that name spells, and else name.
+func properCase(name string) string {
+	for _, keyword := range keywords {
+		if strings.EqualFold(keyword, name) {
+			return keyword
+		}
+	}
+	return name
 }
 
 func rejectRepeats(n *node) error {

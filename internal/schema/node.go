@@ -8,9 +8,6 @@ import (
 	"slices"
 )
 
-// maxDepth bounds the nesting of the JSON in a schema or an answer.
-const maxDepth = 128
-
 // A node is a JSON value that keeps the order of its members. Models write
 // properties in a schema's order, and users rely on that to get the reasoning
 // before the verdict.
@@ -73,6 +70,11 @@ func (n *node) get(name string) *node {
 	return nil
 }
 
+// hasOnly reports whether every member of n has one of the names.
+func (n *node) hasOnly(names ...string) bool {
+	return !slices.ContainsFunc(n.members, func(m member) bool { return !slices.Contains(names, m.name) })
+}
+
 func (n *node) set(name string, value *node) {
 	for i, m := range n.members {
 		if m.name == name {
@@ -88,13 +90,17 @@ func (n *node) remove(names ...string) {
 }
 
 func parse(data []byte) (*node, error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	root, err := readNode(decoder, 0)
+	if errors.Is(err, errPastLimit) {
+		return nil, err
+	}
 	// The decoder's tokens do not check all of the grammar, nor what follows.
 	if err := json.Unmarshal(data, new(json.RawMessage)); err != nil {
 		return nil, withLine(err, data)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return readNode(decoder, 0)
+	return root, err
 }
 
 func withLine(err error, data []byte) error {
@@ -107,12 +113,15 @@ func withLine(err error, data []byte) error {
 
 func readNode(decoder *json.Decoder, depth int) (*node, error) {
 	token, err := decoder.Token()
+	if number, ok := token.(json.Number); ok {
+		return scalar(number), checkNumber(number)
+	}
 	kind, nests := token.(json.Delim)
 	if err != nil || !nests {
 		return scalar(token), err
 	}
 	if depth == maxDepth {
-		return nil, fmt.Errorf("nested deeper than the limit of %d", maxDepth)
+		return nil, fmt.Errorf("its nesting is %w of %d", errPastLimit, maxDepth)
 	}
 
 	n := &node{kind: kind}

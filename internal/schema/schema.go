@@ -20,14 +20,20 @@ import (
 const MaxSize = 1 << 20
 
 const (
-	location     = "turnout:///schema.json"
-	mostProblems = 5
+	base             = "turnout:///"
+	location         = base + "schema.json"
+	oppositeLocation = base + "opposite-of-schema.json"
+	mostProblems     = 5
 )
 
 // Schema is a valid JSON Schema. It is safe for concurrent use.
 type Schema struct {
 	json     json.RawMessage
 	compiled *jsonschema.Schema
+	// opposite fits what compiled does not. Under a "not", the validator stops
+	// at the first problem and describes none, which is far less work.
+	opposite *jsonschema.Schema
+	meter    meter
 }
 
 // Compile checks a schema as it came from a file or a caller.
@@ -46,41 +52,56 @@ func Compile(source []byte) (*Schema, error) {
 	if !root.isObject() {
 		return nil, errors.New(`not a JSON object such as {"type": "string"}`)
 	}
+	if err := checkBounds(root); err != nil {
+		return nil, err
+	}
 	if err := normalize(root); err != nil {
 		return nil, err
 	}
 
-	clean := root.encode()
-	compiled, err := compile(clean)
-	if err != nil {
+	s := &Schema{json: root.encode()}
+	if err := s.compile(); err != nil {
+		return nil, explain(err)
+	}
+	all := reachable(s.compiled)
+	if err := checkFanOut(all); err != nil {
 		return nil, err
 	}
-	return &Schema{json: clean, compiled: compiled}, nil
+	s.meter.attach(all)
+	return s, nil
 }
 
-func compile(source []byte) (*jsonschema.Schema, error) {
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(source))
+func (s *Schema) compile() error {
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(s.json))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	compiler := jsonschema.NewCompiler()
 	// The library's default loader reads any local file that a $ref names.
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
 	if err := compiler.AddResource(location, document); err != nil {
-		return nil, err
+		return err
 	}
+	if s.compiled, err = compiler.Compile(location); err != nil {
+		return err
+	}
+	opposite := map[string]any{"not": map[string]any{"$ref": location}}
+	if err := compiler.AddResource(oppositeLocation, opposite); err != nil {
+		return err
+	}
+	s.opposite, err = compiler.Compile(oppositeLocation)
+	return err
+}
 
-	compiled, err := compiler.Compile(location)
+// explain words an error of the library's compiler.
+func explain(err error) error {
 	if outside, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
-		return nil, fmt.Errorf("it refers to %s: a schema must hold all that it refers to", outside.URL)
+		return fmt.Errorf("it refers to %s: a schema must hold all that it refers to", strings.TrimPrefix(outside.URL, base))
 	}
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
-		return nil, fmt.Errorf("not a valid JSON Schema: %s", problems(invalid.Err, quoteValues))
+		return fmt.Errorf("not a valid JSON Schema: %s", problems(invalid.Err, quoteValues))
 	}
-	if err != nil {
-		return nil, errors.New(strings.ReplaceAll(err.Error(), location, ""))
-	}
-	return compiled, nil
+	return errors.New(strings.ReplaceAll(err.Error(), location, ""))
 }
 
 // JSON returns the schema as compact UTF-8, with its keywords in proper case.
@@ -89,14 +110,26 @@ func (s *Schema) JSON() json.RawMessage { return s.json }
 // Validate checks that answer is one JSON value that fits the schema. Its error
 // says where and by which keyword, and quotes no value of the answer.
 func (s *Schema) Validate(answer string) error {
+	if _, err := parse([]byte(answer)); errors.Is(err, errPastLimit) {
+		return err
+	}
 	value, err := jsonschema.UnmarshalJSON(strings.NewReader(answer))
 	if err != nil {
 		return errors.New("it is not JSON")
 	}
-	if err := s.compiled.Validate(value); err != nil {
-		return errors.New(problems(err, nameKeyword))
+
+	steps := baseSteps + stepsPerByte*len(answer)
+	switch err := s.meter.validate(s.opposite, value, steps); {
+	case errors.Is(err, errOutOfSteps):
+		return fmt.Errorf("checking it is %w of %d steps: give the schema fewer choices that overlap", errPastLimit, steps)
+	case err != nil:
+		return nil //nolint:nilerr // What does not fit the opposite fits the schema.
 	}
-	return nil
+	err = s.meter.validate(s.compiled, value, describingSteps)
+	if err == nil || errors.Is(err, errOutOfSteps) {
+		return errors.New("# is not met")
+	}
+	return errors.New(problems(err, nameKeyword))
 }
 
 // problems describes the first few innermost causes of a failed validation.
@@ -124,7 +157,8 @@ func nameKeyword(problem *jsonschema.ValidationError) string {
 	where := strings.TrimPrefix(problem.SchemaURL, location)
 	switch broken := problem.ErrorKind.(type) {
 	case *kind.Required:
-		return fmt.Sprintf("%s requires %s", where, strings.Join(broken.Missing, ", "))
+		first := broken.Missing[:min(len(broken.Missing), mostProblems)]
+		return fmt.Sprintf("%s requires %s", where, strings.Join(first, ", "))
 	case *kind.Type:
 		return fmt.Sprintf("%s wants %s, not %s", where, strings.Join(broken.Want, " or "), broken.Got)
 	default:

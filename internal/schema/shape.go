@@ -2,6 +2,7 @@ package schema
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 )
@@ -10,6 +11,8 @@ import (
 const wrapperProperty = "value"
 
 var definitionKeywords = []string{"$defs", "definitions"}
+
+var errNoShape = errors.New("the schema would not mean the same in another shape")
 
 // Shape is a schema in the form that a backend takes, with the way back to an
 // answer to the original.
@@ -72,6 +75,9 @@ func unfence(answer string) string {
 func objectRoot(source json.RawMessage) (root *node, wrapped bool, err error) {
 	if root, err = parse(source); err != nil {
 		return nil, false, err
+	}
+	if !root.isObject() || !hasPlainRefs(root) {
+		return nil, false, errNoShape
 	}
 	for schema := range root.schemas() {
 		schema.members = slices.DeleteFunc(schema.members, func(m member) bool {

@@ -81,10 +81,8 @@ func dropRemarks(schema *node) {
 }
 
 func hasStrictForm(schema, root *node) bool {
-	for _, m := range schema.members {
-		if !slices.Contains(strictKeywords, m.name) {
-			return false
-		}
+	if !schema.hasOnly(strictKeywords...) || isDisputed(schema) {
+		return false
 	}
 	if format := schema.get("format"); format != nil && !slices.Contains(strictFormats, format.text()) {
 		return false
@@ -95,19 +93,37 @@ func hasStrictForm(schema, root *node) bool {
 		}
 	}
 
-	types := schema.get("type")
 	switch {
 	case schema.get("$ref") != nil:
-		return len(schema.members) == 1 && resolve(schema.get("$ref").text(), root) != nil
+		ref := schema.get("$ref").text()
+		return schema.hasOnly("$ref") && isStrictRef(ref) && resolve(ref, root) != nil
 	case schema.get("anyOf") != nil:
-		return types == nil && schema.get("properties") == nil
-	case types.holds("object") && !hasClosedForm(schema):
+		return schema.hasOnly("anyOf", "title", "description")
+	default:
+		return hasStrictType(schema)
+	}
+}
+
+func hasStrictType(schema *node) bool {
+	types := schema.get("type")
+	isObject, isArray := types.holds("object"), types.holds("array")
+	listsValues := schema.get("enum") != nil || schema.get("const") != nil
+	switch {
+	case isObject != (schema.get("properties") != nil), isArray != schema.get("items").isObject():
 		return false
-	case types.holds("array") && !schema.get("items").isObject():
+	case (isObject || isArray) && listsValues: // A listed value lacks the added nulls.
 		return false
+	case isObject:
+		return hasClosedForm(schema)
 	default:
 		return types != nil
 	}
+}
+
+// isStrictRef reports whether ref names the root or one of its definitions.
+func isStrictRef(ref string) bool {
+	steps := strings.Split(ref, "/")
+	return ref == "#" || len(steps) == 3 && slices.Contains(definitionKeywords, steps[1])
 }
 
 // hasClosedForm reports whether an object loses nothing by allowing only the
@@ -153,19 +169,6 @@ func isChoiceOfShapes(schema *node) bool {
 		}
 	}
 	return shapes > 1
-}
-
-// resolve follows the two kinds of $ref that strict mode takes.
-func resolve(ref string, root *node) *node {
-	if ref == "#" {
-		return root
-	}
-	for _, keyword := range definitionKeywords {
-		if name, ok := strings.CutPrefix(ref, "#/"+keyword+"/"); ok {
-			return root.get(keyword).get(name)
-		}
-	}
-	return nil
 }
 
 // dropAddedNulls removes each null that stands for an optional property left

@@ -1,0 +1,79 @@
+package schema
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// The limits on the JSON of a schema or an answer.
+const (
+	maxDepth = 128
+	// The validator works out 1e999999 exactly, and panics on a larger one.
+	maxDigits = 1000
+)
+
+// The limits on a schema alone. The library's compiler keeps the whole path of
+// each subschema, and compares each with every other.
+const (
+	maxSubschemas = 10_000
+	maxPathSize   = 1024
+)
+
+var errPastLimit = errors.New("past the limit")
+
+func checkNumber(number json.Number) error {
+	digits, exponent, _ := strings.Cut(strings.ToLower(string(number)), "e")
+	// Atoi gives 0 for no exponent, and the nearest int for a huge one.
+	power, _ := strconv.Atoi(exponent)
+	if len(digits) > maxDigits || power > maxDigits || power < -maxDigits {
+		return fmt.Errorf("a number is %w of %d digits", errPastLimit, maxDigits)
+	}
+	return nil
+}
+
+// checkBounds looks at all of the JSON, since a $ref can make a subschema of
+// any object or boolean.
+func checkBounds(root *node) error {
+	var all tally
+	all.add(root, 0)
+	switch {
+	case all.subschemas > maxSubschemas:
+		return fmt.Errorf("its %d objects and booleans are %w of %d", all.subschemas, errPastLimit, maxSubschemas)
+	case all.mostMembers > maxSubschemas: // Each $ref searches the objects on its way.
+		return fmt.Errorf("the %d members of one object are %w of %d", all.mostMembers, errPastLimit, maxSubschemas)
+	case all.longestPath > maxPathSize:
+		return fmt.Errorf("the names on the way to one value are %w of %d bytes", errPastLimit, maxPathSize)
+	case all.innerAnchor:
+		// The library does not show where these lead, so the meter would miss them.
+		return errors.New("$dynamicAnchor may stand only at the root: use $anchor and $ref")
+	default:
+		return nil
+	}
+}
+
+type tally struct {
+	subschemas  int
+	mostMembers int
+	longestPath int
+	innerAnchor bool
+}
+
+func (t *tally) add(n *node, pathSize int) {
+	t.mostMembers = max(t.mostMembers, len(n.members))
+	t.longestPath = max(t.longestPath, pathSize)
+	if n.isObject() || n.is(true) || n.is(false) {
+		t.subschemas++
+	}
+	for _, m := range n.members {
+		if pathSize > 0 && strings.EqualFold(m.name, "$dynamicAnchor") && m.value.text() != "" {
+			t.innerAnchor = true
+		}
+		t.add(m.value, pathSize+len("/")+len(m.name))
+	}
+	for _, item := range n.items {
+		t.add(item, pathSize+len("/"))
+	}
+}
