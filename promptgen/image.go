@@ -2,6 +2,7 @@ package promptgen
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"image"
@@ -99,15 +100,31 @@ func identify(data []byte) (Image, error) {
 	}
 	_, format, err := image.DecodeConfig(bytes.NewReader(data))
 	// The program may have registered other formats for uses of its own.
-	trailer, accepted := trailers[format]
+	isWhole, accepted := wholeFileChecks[format]
 	if !accepted {
 		return Image{}, errors.New("not a PNG, JPEG, GIF or WebP image")
 	}
-	if err != nil || !bytes.Contains(data, trailer) {
+	if err != nil || !isWhole(data) {
 		return Image{}, fmt.Errorf("a %s image that is damaged or cut short", format)
 	}
 	return Image{Data: data, format: format}, nil
 }
 
-// trailers holds the mark that ends a whole file of each format, if it has one.
-var trailers = map[string][]byte{"png": []byte("IEND"), "jpeg": {0xff, 0xd9}, "gif": {0, ';'}, "webp": nil}
+// wholeFileChecks tells, for each format, whether a file with a sound header
+// has its end too.
+var wholeFileChecks = map[string]func(data []byte) bool{
+	"png":  hasTrailer("IEND"),
+	"jpeg": hasTrailer("\xff\xd9"),
+	"gif":  hasTrailer("\x00;"),
+	"webp": hasDeclaredLength,
+}
+
+func hasTrailer(trailer string) func([]byte) bool {
+	return func(data []byte) bool { return bytes.Contains(data, []byte(trailer)) }
+}
+
+// hasDeclaredLength reads a RIFF header: a tag, then the length of the rest.
+func hasDeclaredLength(data []byte) bool {
+	const tagSize, headerSize = 4, 8
+	return int64(binary.LittleEndian.Uint32(data[tagSize:])) <= int64(len(data)-headerSize)
+}

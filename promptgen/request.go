@@ -19,6 +19,7 @@ const MaxTextSize = 16 << 20
 const (
 	maxModelSize   = 256
 	maxTemperature = 2
+	maxMaxTokens   = 1_000_000_000 // so that an estimate cannot overflow
 	bytesPerToken  = 4
 )
 
@@ -91,8 +92,8 @@ func (r Request) check() error {
 	if t := r.Temperature; t != nil && !(*t >= 0 && *t <= maxTemperature) {
 		return fmt.Errorf("temperature %v is not from 0 to %d", *t, maxTemperature)
 	}
-	if r.MaxTokens < 0 {
-		return fmt.Errorf("maxTokens %d is negative", r.MaxTokens)
+	if r.MaxTokens < 0 || r.MaxTokens > maxMaxTokens {
+		return fmt.Errorf("maxTokens %d is not from 0 to %d", r.MaxTokens, maxMaxTokens)
 	}
 	switch r.Reasoning {
 	case "", ReasoningOff, ReasoningLow, ReasoningMedium, ReasoningHigh:

@@ -1,0 +1,84 @@
+package promptgen_test
+
+import (
+	"bytes"
+	"errors"
+	"image"
+	"image/gif"
+	"image/jpeg"
+	"image/png"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/turnout-go/turnout/promptgen"
+)
+
+// samples returns a small image of each format, by its extension.
+func samples(t *testing.T) map[string][]byte {
+	t.Helper()
+	dot := image.NewGray(image.Rect(0, 0, 1, 1))
+	var asPNG, asJPEG, asGIF bytes.Buffer
+	require.NoError(t, errors.Join(png.Encode(&asPNG, dot), jpeg.Encode(&asJPEG, dot, nil), gif.Encode(&asGIF, dot, nil)))
+	asWebP := "RIFF\x14\x00\x00\x00WEBPVP8L\x08\x00\x00\x00\x2f\x00\x00\x00\x00\x88\x88\x08"
+	return map[string][]byte{".png": asPNG.Bytes(), ".jpg": asJPEG.Bytes(), ".gif": asGIF.Bytes(), ".webp": []byte(asWebP)}
+}
+
+func save(t *testing.T, data []byte) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "picture.bmp")
+	require.NoError(t, os.WriteFile(path, data, 0o600))
+	return path
+}
+
+func TestAnImageIsKnownByItsContent(t *testing.T) {
+	mediaTypes := map[string]string{".png": "image/png", ".jpg": "image/jpeg", ".gif": "image/gif", ".webp": "image/webp"}
+	for extension, data := range samples(t) {
+		r := newRig(t, "ok")
+		images := []promptgen.Image{{Path: save(t, data)}, {Data: data}}
+		given := slices.Clone(images)
+
+		_, err := r.Generate(t.Context(), promptgen.Request{Prompt: "Describe.", Images: images})
+
+		require.NoError(t, err)
+		assert.Equal(t, given, images, "the caller's request is unchanged")
+		require.Len(t, r.got[0].Images, 2)
+		for _, got := range r.got[0].Images {
+			assert.Equal(t, data, got.Data)
+			assert.Empty(t, got.Path)
+			assert.Equal(t, extension, got.Extension())
+			assert.Equal(t, mediaTypes[extension], got.MediaType())
+		}
+	}
+}
+
+func TestAnImageThatIsCutShortIsInvalid(t *testing.T) {
+	lost := map[string]int{".png": 12, ".jpg": 2, ".gif": 1, ".webp": 1}
+	for extension, data := range samples(t) {
+		cut := data[:len(data)-lost[extension]]
+		assertInvalid(t, promptgen.Request{Prompt: "Describe.", Images: []promptgen.Image{{Data: cut}}}, "cut short")
+	}
+}
+
+func TestABadImageFailsBeforeAnyProvider(t *testing.T) {
+	small := samples(t)[".png"]
+	oversize := append(slices.Clone(small), make([]byte, promptgen.MaxImageSize)...)
+	largest := promptgen.Image{Data: oversize[:promptgen.MaxImageSize]}
+	for want, images := range map[string][]promptgen.Image{
+		"image 2: set either":            {{Data: small}, {}},
+		"image 1: set either":            {{Path: "a.png", Data: small}},
+		"absent.png":                     {{Path: filepath.Join(t.TempDir(), "absent.png")}},
+		"is not a file":                  {{Path: t.TempDir()}},
+		"picture.bmp: not a PNG":         {{Path: save(t, []byte("hello"))}},
+		"picture.bmp: larger than":       {{Path: save(t, oversize)}},
+		"1: larger than the limit of 20": {{Data: oversize}},
+		"together are larger":            slices.Repeat([]promptgen.Image{largest}, 6),
+		"more than the limit of 100":     make([]promptgen.Image, promptgen.MaxImages+1),
+	} {
+		t.Run(want, func(t *testing.T) { assertInvalid(t, promptgen.Request{Prompt: "Describe.", Images: images}, want) })
+	}
+}
