@@ -8,7 +8,7 @@
 //	enum:"a,b"        the allowed words
 //	config:"risky"    it can run a program, send data away or widen permissions
 //	config:"secret"   its value is never shown
-//	config:"keepcase" names that come from the environment are not lower-cased
+//	config:"keepcase" names that come from the environment stand as written
 package config
 
 import (

@@ -20,17 +20,34 @@ func (s Section) decode(target reflect.Value, f field) error {
 		return nil
 	case target.Kind() == reflect.Pointer:
 		return s.decodePointer(target, f)
-	case target.Kind() == reflect.Struct && !parsesText(target.Type()):
-		return s.decodeStruct(target, f)
-	case target.Kind() == reflect.Map && target.Type().Key().Kind() == reflect.String:
-		return s.decodeMap(target, f)
-	default:
+	case !hasKeys(target.Type()):
 		return s.decodeValue(target, f)
+	case target.Kind() == reflect.Struct:
+		return s.decodeStruct(target, f)
+	default:
+		return s.decodeMap(target, f)
 	}
 }
 
+// hasKeys reports whether values of t are written as keys with values.
+func hasKeys(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return hasKeys(t.Elem())
+	case reflect.Struct:
+		return !parsesText(t)
+	default:
+		return t.Kind() == reflect.Map && t.Key().Kind() == reflect.String
+	}
+}
+
+// sets reports whether any layer has a value for a setting of type t.
+func (s Section) sets(t reflect.Type) bool {
+	return slices.ContainsFunc(s.layers, func(l layer) bool { return l.sets(t) })
+}
+
 func (s Section) decodePointer(target reflect.Value, f field) error {
-	if target.IsNil() && !slices.ContainsFunc(s.layers, func(l layer) bool { return l.sets(target.Type().Elem()) }) {
+	if target.IsNil() && !s.sets(target.Type().Elem()) {
 		return nil
 	}
 	// A copy, since every instance of a type starts from the same defaults.
@@ -91,10 +108,14 @@ func (s Section) decodeMap(target reflect.Value, f field) error {
 	for _, name := range names {
 		key := reflect.ValueOf(name).Convert(target.Type().Key())
 		value := reflect.New(target.Type().Elem()).Elem()
+		entry := s.entry(name, f)
 		if byDefault := merged.MapIndex(key); byDefault.IsValid() {
 			value.Set(byDefault)
+		} else if !hasKeys(value.Type()) && !entry.sets(value.Type()) {
+			// As a zero, it would take effect without being among the Settings.
+			continue
 		}
-		problems = append(problems, s.Named(name).decode(value, f))
+		problems = append(problems, entry.decode(value, f))
 		merged.SetMapIndex(key, value)
 	}
 	if len(names) > 0 {
@@ -110,20 +131,16 @@ func (s Section) appendNames(names []string, f field) ([]string, error) {
 	for _, l := range s.layers {
 		keys, err := s.keys(l)
 		problems = append(problems, err)
-		if l.folded {
+		if l.folds(f) {
 			folded = append(folded, keys...)
 		} else {
 			names = append(names, keys...)
 		}
 	}
 	for _, written := range folded {
-		if slices.ContainsFunc(names, func(name string) bool { return fold(name) == fold(written) }) {
-			continue
+		if !slices.ContainsFunc(names, func(name string) bool { return fold(name) == fold(written) }) {
+			names = append(names, strings.ToLower(written))
 		}
-		if !f.has("keepcase") {
-			written = strings.ToLower(written)
-		}
-		names = append(names, written)
 	}
 	slices.Sort(names)
 	return slices.Compact(names), errors.Join(problems...)
@@ -133,19 +150,25 @@ func (s Section) appendNames(names []string, f field) ([]string, error) {
 func (s Section) decodeValue(target reflect.Value, f field) error {
 	origin := "default"
 	var problems []error
+	var parts []Setting
 	for _, l := range s.layers {
 		if !l.sets(target.Type()) {
 			continue
 		}
 		origin = l.origin
 		if target.Kind() == reflect.Slice && !parsesText(target.Type()) {
-			problems = append(problems, s.setList(target, l, f))
+			problems = append(problems, s.setList(target, l, f, &parts))
 		} else if err := setScalar(target, l, f); err != nil {
 			problems = append(problems, s.errorIn(l, err))
 		}
 	}
 	if s.decoded != nil && (origin != "default" || !target.IsZero()) {
 		setting := Setting{Path: s.path, Value: encode(target), Origin: origin, Risky: f.has("risky"), Secret: f.has("secret")}
+		// A list is one setting, and so is all that any part of it is.
+		for _, part := range parts {
+			setting.Risky = setting.Risky || part.Risky
+			setting.Secret = setting.Secret || part.Secret
+		}
 		*s.decoded = append(*s.decoded, setting)
 	}
 	return errors.Join(problems...)
@@ -158,13 +181,13 @@ func (l layer) sets(t reflect.Type) bool {
 	return l.value != nil && !isEmptyVariable
 }
 
-func (s Section) setList(target reflect.Value, l layer, f field) error {
+func (s Section) setList(target reflect.Value, l layer, f field, parts *[]Setting) error {
 	items := l.items()
 	list := reflect.MakeSlice(target.Type(), len(items), len(items))
 	var problems []error
 	for i, item := range items {
 		l.value = item
-		place := Section{path: append(slices.Clip(s.path), strconv.Itoa(i+1)), layers: []layer{l}}
+		place := Section{path: append(slices.Clip(s.path), strconv.Itoa(i+1)), layers: []layer{l}, decoded: parts}
 		if item == nil {
 			problems = append(problems, place.errorIn(l, errors.New("an empty entry")))
 		}

@@ -2,45 +2,59 @@ package config
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/knadh/koanf/parsers/toml/v2"
-	"github.com/knadh/koanf/parsers/yaml"
-	"github.com/knadh/koanf/providers/rawbytes"
-	"github.com/knadh/koanf/v2"
 	gotoml "github.com/pelletier/go-toml/v2"
-	goyaml "go.yaml.in/yaml/v3"
 
 	"github.com/turnout-go/turnout/internal/text"
 )
 
-const maxFileSize = 1 << 20
+// The limits of one file.
+const (
+	maxFileSize = 1 << 20
+	maxValues   = 10_000
+	maxDepth    = 32
+)
 
-// File reads a file, which must exist: TOML if its name ends in .toml, and
-// else YAML or JSON. Its [Setting.Origin] is path.
+var (
+	errTooMany = fmt.Errorf("more than the limit of %d values", maxValues)
+	errTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
+	errNoKeys  = errors.New(`want keys with values, such as "providers:"`)
+)
+
+func repeatedKey(line int, key string) error {
+	return fmt.Errorf("line %d: the key %q is there twice: keep one", line, key)
+}
+
+// File reads a file, which must exist: TOML if its name ends in .toml, JSON if
+// in .json, and else YAML or JSON. Its [Setting.Origin] is path.
 func File(path string) Source {
 	return sourceOf(func() (layer, error) {
 		data, err := text.ReadFile(path, maxFileSize)
 		if err != nil {
 			return layer{}, fmt.Errorf("%s: %w", path, withoutPath(err))
 		}
-		if strings.EqualFold(filepath.Ext(path), ".toml") {
-			return parse(path, data, tomlParser{toml.Parser()})
+		switch strings.ToLower(filepath.Ext(path)) {
+		case ".toml":
+			return parse(path, data, parseTOML)
+		case ".json":
+			return parse(path, data, parseJSON)
+		default:
+			return parse(path, data, parseYAMLOrJSON)
 		}
-		// JSON is YAML, and this parser rejects a repeated key, as JSON's does not.
-		return parse(path, data, yamlParser{yaml.Parser()})
 	})
 }
 
 // YAML takes settings from text, such as an embedded file.
 func YAML(settings string) Source {
-	return sourceOf(func() (layer, error) {
-		return parse("YAML text", []byte(settings), yamlParser{yaml.Parser()})
-	})
+	return sourceOf(func() (layer, error) { return parse("YAML text", []byte(settings), parseYAMLOrJSON) })
 }
 
 func withoutPath(err error) error {
@@ -50,23 +64,38 @@ func withoutPath(err error) error {
 	return err
 }
 
-func parse(origin string, data []byte, parser koanf.Parser) (layer, error) {
-	k := koanf.New(delimiter)
+// parse does not go through Koanf.Load, whose index of every key's path takes
+// time and memory that grow with the square of a file's depth.
+func parse(origin string, data []byte, unmarshal func([]byte) (map[string]any, error)) (layer, error) {
+	var settings map[string]any
 	data, err := text.Decode(data)
 	if err == nil {
-		err = k.Load(rawbytes.Provider(data), parser)
+		settings, err = unmarshal(data)
+	}
+	if err == nil {
+		err = checkSize(settings, 0, new(0))
 	}
 	if err != nil {
 		return layer{}, fmt.Errorf("%s: %w", origin, err)
 	}
-	return layer{value: k.Raw(), origin: origin}, nil
+	delete(settings, schemaKey)
+	return layer{value: settings, origin: origin}, nil
 }
 
-// tomlParser adds the line to an error.
-type tomlParser struct{ koanf.Parser }
+func parseYAMLOrJSON(data []byte) (map[string]any, error) {
+	if json.Valid(data) {
+		return parseJSON(data)
+	}
+	return parseYAML(data)
+}
 
-func (p tomlParser) Unmarshal(data []byte) (map[string]any, error) {
-	settings, err := p.Parser.Unmarshal(data)
+func parseTOML(data []byte) (map[string]any, error) {
+	// The parser compares each key with all before it, so a rough count comes
+	// first. It leaves room for the same signs in text.
+	if bytes.Count(data, []byte("="))+bytes.Count(data, []byte("[")) > 2*maxValues {
+		return nil, errTooMany
+	}
+	settings, err := toml.Parser().Unmarshal(data)
 	if located, ok := errors.AsType[*gotoml.DecodeError](err); ok {
 		line, _ := located.Position()
 		return nil, fmt.Errorf("line %d: %w", line, err)
@@ -74,47 +103,19 @@ func (p tomlParser) Unmarshal(data []byte) (map[string]any, error) {
 	return settings, err
 }
 
-// yamlParser refuses what koanf's parser would silently drop or change.
-type yamlParser struct{ koanf.Parser }
-
-func (p yamlParser) Unmarshal(data []byte) (map[string]any, error) {
-	documents := goyaml.NewDecoder(bytes.NewReader(data))
-	for count := 1; ; count++ {
-		var document goyaml.Node
-		err := documents.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			return p.Parser.Unmarshal(data)
-		}
-		if err == nil {
-			err = checkDocument(document.Content[0], count)
-		}
-		if err != nil {
-			return nil, err
-		}
+func checkSize(value any, depth int, count *int) error {
+	children, _ := value.([]any)
+	if entries, ok := value.(map[string]any); ok {
+		children = slices.Collect(maps.Values(entries))
 	}
-}
-
-func checkDocument(root *goyaml.Node, count int) error {
-	switch {
-	case root.ShortTag() == "!!null":
-		return nil
-	case count > 1:
-		return fmt.Errorf(`line %d: a second document: remove the "---" above it`, root.Line)
-	case root.Kind != goyaml.MappingNode:
-		return fmt.Errorf(`line %d: want keys with values, such as "providers:"`, root.Line)
-	default:
-		return checkKeys(root)
+	if *count += len(children); *count > maxValues {
+		return errTooMany
 	}
-}
-
-// checkKeys finds a key such as 5.10, which would be read as "5.1".
-func checkKeys(node *goyaml.Node) error {
-	for i, child := range node.Content {
-		isKey := node.Kind == goyaml.MappingNode && i%2 == 0
-		if isKey && child.ShortTag() != "!!str" && child.ShortTag() != "!!merge" {
-			return fmt.Errorf("line %d: the key %s is not text: put it in quotes", child.Line, child.Value)
-		}
-		if err := checkKeys(child); err != nil {
+	if depth > maxDepth {
+		return errTooDeep
+	}
+	for _, child := range children {
+		if err := checkSize(child, depth+1, count); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,9 @@ package config
 
 import "reflect"
 
+// schemaKey is where a file may name its schema for an editor. It is no setting.
+const schemaKey = "$schema"
+
 const durationPattern = `^([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))+$`
 
 // Schema is a JSON Schema for a part of the config, which editors complete from.
@@ -24,6 +27,16 @@ type Schema struct {
 // SchemaOf describes what [Section.Decode] takes for T, with these defaults.
 func SchemaOf[T any](defaults T) *Schema {
 	return schemaOf(reflect.ValueOf(&defaults).Elem(), field{})
+}
+
+// FileSchemaOf is [SchemaOf] for a whole file.
+func FileSchemaOf[T any](defaults T) *Schema {
+	schema := SchemaOf(defaults)
+	schema.Dialect = "https://json-schema.org/draft/2020-12/schema"
+	if schema.Properties != nil {
+		schema.Properties[schemaKey] = &Schema{Type: []string{"string"}, Description: "Where an editor finds this schema."}
+	}
+	return schema
 }
 
 func schemaOf(v reflect.Value, f field) *Schema {

@@ -62,8 +62,16 @@ func (s Section) Cut(key string) (under, rest Section) {
 
 // Named returns the section under a name that users choose, such as a provider's.
 func (s Section) Named(name string) Section {
-	return s.child(name, func(l layer, written string) bool {
-		return written == name || l.folded && fold(written) == fold(name)
+	return s.entry(name, field{})
+}
+
+// entry returns the section under a name in the map f.
+func (s Section) entry(name string, f field) Section {
+	return s.child(name, func(l layer, entries map[string]any) []string {
+		if !l.folds(f) {
+			return []string{name}
+		}
+		return keysWhere(entries, func(written string) bool { return fold(written) == fold(name) })
 	})
 }
 
@@ -95,22 +103,35 @@ func (s Section) errorIn(l layer, err error) error {
 }
 
 func (s Section) field(key string) Section {
-	return s.child(key, func(l layer, written string) bool { return l.spells(written, key) })
+	return s.child(key, func(l layer, entries map[string]any) []string {
+		return keysWhere(entries, func(written string) bool { return l.spells(written, key) })
+	})
 }
 
-func (s Section) child(key string, matches func(l layer, written string) bool) Section {
+// child returns the section under key, by the spellings that each layer has for it.
+func (s Section) child(key string, spellings func(l layer, entries map[string]any) []string) Section {
 	child := Section{path: append(slices.Clip(s.path), key), decoded: s.decoded}
 	for _, l := range s.layers {
 		entries, _ := l.value.(map[string]any)
-		for _, written := range slices.Sorted(maps.Keys(entries)) {
-			if matches(l, written) {
-				l.value = entries[written]
+		for _, written := range spellings(l, entries) {
+			if value, ok := entries[written]; ok {
+				l.value = value
 				child.layers = append(child.layers, l)
 			}
 		}
 	}
 	return child
 }
+
+func keysWhere(entries map[string]any, matches func(key string) bool) []string {
+	keys := slices.DeleteFunc(slices.Collect(maps.Keys(entries)), func(key string) bool { return !matches(key) })
+	slices.Sort(keys)
+	return keys
+}
+
+// folds reports whether the layer's names in the map f have lost their case and
+// punctuation. Those of variables have not: http_proxy is not HTTP_PROXY.
+func (l layer) folds(f field) bool { return l.folded && !f.has("keepcase") }
 
 // keys returns the keys that a layer has here, sorted.
 func (s Section) keys(l layer) ([]string, error) {

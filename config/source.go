@@ -50,7 +50,8 @@ func Merge(sources ...Source) Source {
 }
 
 // Set gives the settings at a dotted path as a Go value: a package's Config, a
-// map or a single value. A zero field of a struct sets nothing.
+// map or a single value. A zero field of a struct sets nothing. If a name in
+// the path has a dot, put "::" between the levels.
 //
 //	config.Set("providers.claude", claude.Config{TextModel: "sonnet"})
 func Set[T any](path string, value T) Source {
@@ -68,6 +69,7 @@ func Koanf(k *koanf.Koanf, path string) Source {
 }
 
 // Flags takes assignments such as "promptGen.retries=0" from a command line.
+// Their paths are as in [Set].
 func Flags(assignments ...string) Source {
 	var source Source
 	for _, assignment := range assignments {
@@ -86,7 +88,11 @@ func nest(path string, value any) any {
 	if path == "" {
 		return value
 	}
-	for _, key := range slices.Backward(strings.Split(path, ".")) {
+	separator := "."
+	if strings.Contains(path, delimiter) {
+		separator = delimiter
+	}
+	for _, key := range slices.Backward(strings.Split(path, separator)) {
 		value = map[string]any{key: value}
 	}
 	return value

@@ -1,0 +1,55 @@
+package config
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// parseJSON stands in for koanf's JSON parser, which lets the last of a repeated
+// key win. Its YAML parser will not do: it fails on \/ and on an escaped emoji.
+func parseJSON(data []byte) (map[string]any, error) {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil, nil
+	}
+	var root any
+	if err := json.Unmarshal(data, &root); err != nil {
+		if located, ok := errors.AsType[*json.SyntaxError](err); ok {
+			return nil, fmt.Errorf("line %d: not JSON: %w", lineAt(data, located.Offset-1), err)
+		}
+		return nil, err
+	}
+	settings, ok := root.(map[string]any)
+	if !ok && root != nil {
+		return nil, errNoKeys
+	}
+	return settings, checkRepeats(json.NewDecoder(bytes.NewReader(data)), data)
+}
+
+// checkRepeats reads the next value of data, which is valid JSON.
+func checkRepeats(tokens *json.Decoder, data []byte) error {
+	opening, err := tokens.Token()
+	if _, nests := opening.(json.Delim); !nests {
+		return err
+	}
+	seen := map[json.Token]bool{}
+	for tokens.More() {
+		if opening == json.Delim('{') {
+			key, _ := tokens.Token()
+			if seen[key] {
+				return repeatedKey(lineAt(data, tokens.InputOffset()), fmt.Sprint(key))
+			}
+			seen[key] = true
+		}
+		if err := checkRepeats(tokens, data); err != nil {
+			return err
+		}
+	}
+	_, err = tokens.Token()
+	return err
+}
+
+func lineAt(data []byte, offset int64) int {
+	return 1 + bytes.Count(data[:max(offset, 0)], []byte("\n"))
+}
