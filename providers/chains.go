@@ -29,11 +29,14 @@ func (s *Supervisor) policies() (map[string]route.Policy, error) {
 	tasksSection, _ := s.root.Cut("tasks")
 	for _, written := range slices.Sorted(maps.Keys(s.settings.Tasks)) {
 		section := tasksSection.Named(written)
-		switch task, ok := config.Resolve(written, tasks); {
+		task, ok := config.Resolve(written, tasks)
+		switch _, repeated := policies[task]; {
 		case !ok:
 			problems = append(problems, section.Errorf("no provider serves such a task: %s", suggest.Among(written, tasks)))
 		case task == promptgen.Task.Name:
 			problems = append(problems, section.Errorf("move this to promptGen"))
+		case repeated:
+			problems = append(problems, section.Errorf("task %s is set twice: keep one", task))
 		default:
 			resolve(task, s.settings.Tasks[written], section)
 		}

@@ -115,8 +115,7 @@ func declareOne(name string, section config.Section, factories []Factory) (decla
 
 // ConfigSchema returns the JSON Schema of a config file for the linked types.
 func (s *Supervisor) ConfigSchema() *config.Schema {
-	schema := config.SchemaOf(settings{})
-	schema.Dialect = "https://json-schema.org/draft/2020-12/schema"
+	schema := config.FileSchemaOf(settings{})
 
 	instances := schema.Properties["providers"]
 	instances.Properties = map[string]*config.Schema{}
@@ -129,6 +128,10 @@ func (s *Supervisor) ConfigSchema() *config.Schema {
 		anyName.Type, anyName.Required = []string{"object"}, []string{"type"}
 		instances.Properties[factory.name] = ownName
 		instances.Others.AnyOf = append(instances.Others.AnyOf, &anyName)
+	}
+	// An instance that has the name of one type may be of another.
+	for name, ownName := range instances.Properties {
+		instances.Properties[name] = &config.Schema{AnyOf: []*config.Schema{ownName, instances.Others}}
 	}
 	return schema
 }

@@ -68,7 +68,7 @@ func (s *Supervisor) instance(name string) (openInstance, error) {
 }
 
 func (i openInstance) info() Info {
-	info := Info{Name: i.name, Type: i.factory.name, Configured: i.Configured == nil || i.Configured()}
+	info := Info{Name: i.name, Type: i.factory.name, Tasks: []string{}, Configured: i.Configured == nil || i.Configured()}
 	for _, handler := range i.Handlers {
 		info.Tasks = append(info.Tasks, handler.Task())
 	}

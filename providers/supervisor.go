@@ -106,7 +106,7 @@ func (s *Supervisor) openType(ctx context.Context, typeName string) error {
 		}
 		if err := s.openOne(ctx, declared); err != nil {
 			// fx does not stop a hook whose start failed.
-			return errors.Join(declared.section.Errorf("%w", err), s.closeAll(context.WithoutCancel(ctx)))
+			return errors.Join(declared.section.Errorf("%w", err), s.closeAll(ctx))
 		}
 	}
 	return nil
@@ -120,7 +120,11 @@ func (s *Supervisor) openOne(ctx context.Context, declared declaration) error {
 	s.mu.Lock()
 	s.open = append(s.open, openInstance{instance, declared})
 	s.mu.Unlock()
-	return s.registry.Register(declared.name, instance.Handlers...)
+	if err := s.registry.Register(declared.name, instance.Handlers...); err != nil {
+		return err
+	}
+	// If the start was given up meanwhile, no later stop will close this instance.
+	return ctx.Err()
 }
 
 func (s *Supervisor) startRouting(context.Context) error {
@@ -162,15 +166,15 @@ func (s *Supervisor) Stop(ctx context.Context) error {
 		defer cancel()
 		_ = s.router.Drain(brief) // A handler that ignores its context must not keep the rest open.
 	}
-
-	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), spareTime)
-	defer cancel()
-	return s.closeAll(closing)
+	return s.closeAll(ctx)
 }
 
+// closeAll gives the instances a time of their own, as ctx may have ended.
 func (s *Supervisor) closeAll(ctx context.Context) error {
 	s.closing.Lock()
 	defer s.closing.Unlock()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), spareTime)
+	defer cancel()
 
 	s.mu.Lock()
 	open := s.open
