@@ -5,6 +5,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -53,7 +54,11 @@ func insert(root *yaml.Node, setting config.Setting) error {
 	for _, key := range setting.Path {
 		node = entry(node, key)
 	}
-	if err := node.Encode(shownValue(setting)); err != nil {
+	value := shownValue(setting)
+	if text, _ := value.(string); strings.Contains(text, "\n") {
+		// The library cannot read back every block of text that it writes.
+		*node = yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: text}
+	} else if err := node.Encode(value); err != nil {
 		return err
 	}
 	node.Style |= yaml.FlowStyle

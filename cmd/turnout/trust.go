@@ -29,6 +29,10 @@ func (c *cli) trustCommand() *cobra.Command {
 }
 
 func (c *cli) trust(ctx context.Context, revoke bool) error {
+	if c.configPath != "" {
+		return fault.Invalid.Errorf("a file named with --config needs no trust").
+			WithFix("leave the flag out to trust the file in this folder")
+	}
 	path, err := configIn(".", "turnout")
 	if err != nil {
 		return err

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// fakeClaude answers with its prompt, or acts out the state in FAKE_CLAUDE.
+func fakeClaude() {
+	state := os.Getenv("FAKE_CLAUDE")
+	switch os.Args[1] {
+	case "--version":
+		fmt.Println("2.1.0 (Claude Code)")
+		return
+	case "auth":
+		fmt.Printf(`{"loggedIn": %t, "authMethod": "claude.ai"}`, state != "logged-out")
+		return
+	}
+
+	prompt, _ := io.ReadAll(os.Stdin)
+	const failure = `{"type": "result", "subtype": "success", "is_error": true, "api_error_status": %d, "result": %q}` + "\n"
+	switch state {
+	case "logged-out":
+		fmt.Printf(failure, 401, "Not logged in")
+	case "limit":
+		fmt.Printf(failure, 429, "Usage limit reached")
+	case "broken":
+		fmt.Printf(failure, 400, "Bad request")
+	case "stuck":
+		_ = os.WriteFile(os.Getenv("FAKE_STARTED"), nil, 0o600)
+		time.Sleep(time.Hour)
+	default:
+		fmt.Printf(`{"type": "result", "subtype": "success", "result": %q, "total_cost_usd": 0.5}`+"\n", "claude read: "+string(prompt))
+	}
+}
+
+func logInToCodex(home string) error {
+	dir := filepath.Join(home, ".codex")
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, "auth.json"), []byte(`{"tokens": {"access_token": "fake"}}`), 0o600)
+}
+
+// fakeCodex answers "ok", unless FAKE_CODEX is "logged-out".
+func fakeCodex() {
+	switch command := os.Args[1]; {
+	case command == "--version":
+		fmt.Println("codex-cli 0.150.0")
+	case command == "debug":
+	case os.Getenv("FAKE_CODEX") == "logged-out":
+		fmt.Fprintln(os.Stderr, "Not logged in")
+		os.Exit(1)
+	case command == "exec":
+		fmt.Println(`{"type": "item.completed", "item": {"type": "agent_message", "text": "ok"}}`)
+		fmt.Println(`{"type": "turn.completed", "usage": {"input_tokens": 11, "output_tokens": 7}}`)
+	}
+}
