@@ -49,17 +49,21 @@ func (p *pipes) expire(wait time.Duration) {
 }
 
 // outputReader reads a pipe to its end, which comes at the latest when the
-// process has gone and the pipe has been silent for a while.
+// process has gone and reads have then waited for pipeGrace in all.
 type outputReader struct {
 	file   *os.File
 	exited <-chan struct{}
+	waited time.Duration
 }
 
 func (r *outputReader) Read(buffer []byte) (int, error) {
 	select {
 	case <-r.exited:
-		// A slow reader must still get what the pipe holds.
-		_ = r.file.SetReadDeadline(time.Now().Add(pipeGrace))
+		// Only the time in here counts: a slow reader must still get what the pipe
+		// holds, and a daemon that keeps writing must not hold it for ever.
+		began := time.Now()
+		_ = r.file.SetReadDeadline(began.Add(pipeGrace - r.waited))
+		defer func() { r.waited += time.Since(began) }()
 	default:
 	}
 	n, err := r.file.Read(buffer)

@@ -4,8 +4,10 @@ package proc
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"sync"
 	"time"
@@ -14,7 +16,7 @@ import (
 const (
 	// termGrace is how long a process gets between the request to end and the kill.
 	termGrace = 200 * time.Millisecond
-	// pipeGrace is how long a read waits once the process has gone. Only a child
+	// pipeGrace is how long reads wait once the process has gone. Only a child
 	// that left the group can keep a pipe open then.
 	pipeGrace = time.Second
 	// stderrKept is how much of the end of stderr is kept.
@@ -28,8 +30,8 @@ type Command struct {
 	// Env is the whole environment. Nothing is inherited.
 	Env []string
 	Dir string
-	// Scratch names a folder to remove if this process dies before the child has
-	// been stopped. Otherwise the folder is the caller's to remove.
+	// Scratch is the absolute path of a folder to remove if this process dies
+	// before the child has been stopped. Otherwise it is the caller's to remove.
 	Scratch string
 }
 
@@ -51,6 +53,10 @@ type Process struct {
 
 // Start starts the command.
 func Start(command Command) (*Process, error) {
+	// The watchdog runs in "/", where a relative path would name another folder.
+	if command.Scratch != "" && !filepath.IsAbs(command.Scratch) {
+		return nil, fmt.Errorf("scratch folder %q is not an absolute path", command.Scratch)
+	}
 	pipes, err := openPipes()
 	if err != nil {
 		return nil, err
