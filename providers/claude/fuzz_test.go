@@ -1,0 +1,41 @@
+package claude
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/providers/internal/cli"
+)
+
+func FuzzOutput(f *testing.F) {
+	f.Add(`[{"type":"assistant","message":{"content":[{"type":"text","text":"a"}]}},{"type":"result","result":"a"}]`)
+	f.Add("banner\n" + `{"type":"result","is_error":true,"api_error_status":429,"result":"limit"}`)
+	f.Add(`[{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":1}},{"type":"result","is_error":true,"api_error":"rate_limit"}]`)
+	f.Add(`[null,1,{"type":"user","message":"text"},{"type":"result","subtype":"error_x","errors":["e"]}]`)
+	tool, err := cli.New(cli.Program{Withholds: func(string) bool { return true }}, Config{})
+	require.NoError(f, err)
+	p := &provider{tool: tool}
+
+	f.Fuzz(func(t *testing.T, stdout string) {
+		var turn turn
+		if !slices.ContainsFunc(bytes.Split([]byte(stdout), []byte("\n")), turn.readLine) {
+			require.Nil(t, turn.result)
+			return
+		}
+		answer, err := p.answer(call{}, &turn)
+		if err != nil {
+			require.Zero(t, answer)
+			require.GreaterOrEqual(t, fault.Of(err).RetryAfter, time.Duration(0))
+			return
+		}
+		require.False(t, turn.result.IsError)
+		require.NotEmpty(t, strings.TrimSpace(answer.Text))
+		require.Contains(t, answer.Text, strings.TrimSpace(turn.result.Result))
+	})
+}

@@ -1,0 +1,53 @@
+//go:build unix
+
+package cli_test
+
+import (
+	"maps"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/providers/internal/clitest"
+)
+
+func TestTheCLIGetsTheEnvironmentAndTheConfigsVariables(t *testing.T) {
+	t.Setenv("AMBIENT", "kept")
+	t.Setenv("REPLACED", "old")
+	t.Setenv("TURNOUT_KEY", "passed on")
+	forEachCLI(t, func(t *testing.T, p program) {
+		fake := p.answering(t)
+		maps.Copy(fake.Config.Env, map[string]string{"REPLACED": "new", p.key: "${TURNOUT_KEY}", "lower_case": "a ${AMBIENT}", "FOLDER": "~/x"})
+		_, run := fake.Answer(promptgen.Request{})
+
+		assert.Subset(t, run.Env, map[string]string{
+			"AMBIENT": "kept", "REPLACED": "new", p.key: "passed on", "lower_case": "a ${AMBIENT}", "FOLDER": os.Getenv("HOME") + "/x",
+		})
+		assert.NotContains(t, run.Env, "TURNOUT_KEY")
+	})
+}
+
+func TestABadVariableFailsTheStart(t *testing.T) {
+	for name, says := range map[string]string{"KEY": "env.KEY: UNSET is not set", "A=B": "not the name of a variable"} {
+		fake := programs["claude"].answering(t)
+		fake.Config.Env[name] = "${UNSET}"
+		_, err := clitest.Setup{Chain: []*clitest.Fake{fake}}.Start(t.Context())
+		require.ErrorIs(t, err, fault.Invalid)
+		assert.ErrorContains(t, err, says)
+	}
+}
+
+func TestKeysAreBlankedInErrors(t *testing.T) {
+	t.Setenv("PROXY_TOKEN", "ambient-secret")
+	t.Setenv("SHORT_KEY", "1")
+	forEachCLI(t, func(t *testing.T, p program) {
+		fake := p.install(t, clitest.Script{Stderr: "401 Unauthorized: passed-secret, ambient-secret", Exit: 1})
+		fake.Config.Env[p.key] = "passed-secret"
+		_, err := fake.Generate(promptgen.Request{})
+		assert.ErrorContains(t, err, "401 Unauthorized: [redacted], [redacted]")
+	})
+}

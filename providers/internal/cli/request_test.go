@@ -1,0 +1,90 @@
+//go:build unix
+
+package cli_test
+
+import (
+	"io/fs"
+	"log/slog"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/providers/internal/clitest"
+	"github.com/turnout-go/turnout/registry"
+)
+
+func TestEachCallHasAPrivateTempDir(t *testing.T) {
+	forEachCLI(t, func(t *testing.T, p program) {
+		fake := p.answering(t)
+		_, first := fake.Answer(promptgen.Request{})
+		_, second := fake.Answer(promptgen.Request{})
+
+		assert.Equal(t, fake.Config.WorkDir, filepath.Dir(first.Dir))
+		assert.Equal(t, fs.FileMode(0o700), first.DirMode)
+		assert.NotEqual(t, first.Dir, second.Dir)
+		assert.NoDirExists(t, first.Dir)
+	})
+}
+
+func TestLongTextsArriveWholeAndNotInArgv(t *testing.T) {
+	forEachCLI(t, func(t *testing.T, p program) {
+		req := promptgen.Request{Prompt: strings.Repeat("p", 200<<10), System: strings.Repeat("s", 200<<10)}
+		answer := strings.Repeat("a", 4<<20)
+		result, run := p.install(t, p.says(answer)).Answer(req)
+
+		assert.Equal(t, req.Prompt, run.Stdin)
+		assert.Equal(t, req.System, run.Files["system-prompt.txt"])
+		assert.NotRegexp(t, "p{9}|s{9}", strings.Join(run.Args, " "))
+		assert.Equal(t, answer, result.Text)
+	})
+}
+
+func TestABadRequestSpawnsNothing(t *testing.T) {
+	forEachCLI(t, func(t *testing.T, p program) {
+		fake := p.answering(t)
+		app := fake.Start()
+		for name, req := range map[string]promptgen.Request{
+			"image":     {Prompt: "p", Images: []promptgen.Image{{Data: []byte("text")}}},
+			"schema":    {Prompt: "p", ResponseSchema: []byte(`{"type":7}`)},
+			"reasoning": {Prompt: "p", Reasoning: "hard"},
+		} {
+			_, err := app.PromptGen.Generate(t.Context(), req)
+			require.ErrorIs(t, err, fault.Invalid, name)
+			_, err = app.PromptGen.Estimate(t.Context(), req)
+			require.ErrorIs(t, err, fault.Invalid, name)
+		}
+		assert.Empty(t, fake.Runs())
+	})
+}
+
+func TestAnEstimateIsFreeOnAPlanAndUnknownWithAKey(t *testing.T) {
+	forEachCLI(t, func(t *testing.T, p program) {
+		fake := p.answering(t)
+		for key, unknown := range map[string]bool{"": false, "made-up": true} {
+			fake.Config.Env[p.key] = key
+			quote, err := fake.Start().PromptGen.Estimate(t.Context(), promptgen.Request{Prompt: "12345678"})
+			require.NoError(t, err)
+			assert.Equal(t, registry.Cost{Model: "default", Tokens: 2, Unknown: unknown}, quote.Cost)
+		}
+		assert.Empty(t, fake.Runs())
+	})
+}
+
+func TestTheLogHasTheModelAndTheLengthButNoText(t *testing.T) {
+	forEachCLI(t, func(t *testing.T, p program) {
+		var log strings.Builder
+		fake := p.install(t, p.says("PRIVATE é"))
+		fake.Config.TextModel = "own-model"
+		app := clitest.Start(t, clitest.Setup{Chain: []*clitest.Fake{fake}, Log: slog.New(slog.NewTextHandler(&log, nil))})
+		_, err := app.PromptGen.Generate(t.Context(), promptgen.Request{Prompt: "PRIVATE", System: "PRIVATE"})
+
+		require.NoError(t, err)
+		assert.Contains(t, log.String(), fake.Name+":prompt-gen:done model=own-model chars=9")
+		assert.NotContains(t, log.String(), "PRIVATE")
+	})
+}
