@@ -110,7 +110,7 @@ linters:
             - go.uber.org/fx
         provider-types:
           list-mode: strict
-          files: ["${base-path}/providers/*/**.go", "!$test"]
+          files: ["${base-path}/providers/*/**.go", "!**/clitest/*.go", "!$test"]
           allow:
             - $gostd
             - github.com/turnout-go/turnout/internal/

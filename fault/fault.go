@@ -39,7 +39,7 @@ type Reason string
 
 // The reasons for [Unavailable].
 const (
-	// Missing means that the provider's program is not installed.
+	// Missing means that the provider is not installed, or its set-up is broken.
 	Missing Reason = "missing"
 	// Auth means that the provider has no login, or refused the one it has.
 	Auth Reason = "auth"

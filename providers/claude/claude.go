@@ -55,6 +55,8 @@ func (p *provider) Estimate(req promptgen.Request) (registry.Cost, error) {
 }
 
 func (p *provider) Handle(ctx context.Context, req promptgen.Request) (promptgen.Answer, error) {
+	ctx, cancel := p.tool.Timed(ctx)
+	defer cancel()
 	space, err := p.tool.NewWorkspace()
 	if err != nil {
 		return promptgen.Answer{}, err

@@ -105,6 +105,26 @@ func (a account) metered() bool {
 	return !a.usesLogin() || a.keyVariable != "" || login.Key != "" && login.Mode != "chatgpt"
 }
 
+// redact blanks the keys of the user's files in a message.
+func (a account) redact(message string) string {
+	var login table
+	if a.has(loginFile) {
+		_ = cli.ReadUserFile(a.path(loginFile), &login, json.Unmarshal) // The CLI reports a bad one.
+	}
+	return login.redact(a.providerTable().redact(message, ""), "")
+}
+
+func (t table) redact(message, path string) string {
+	for key := range t {
+		// Its value is the name of a variable.
+		if key != "env_key" {
+			message = cli.Redact(message, path+key, t.text(key))
+			message = t.table(key).redact(message, path+key)
+		}
+	}
+	return message
+}
+
 // carried returns the user's login and provider settings, with no retries.
 func (a account) carried(version string) table {
 	carried := table{}

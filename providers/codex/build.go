@@ -48,7 +48,7 @@ func (p *provider) cachedBuild(ctx context.Context, space *cli.Workspace, env ma
 	case p.build.lock <- struct{}{}:
 		defer func() { <-p.build.lock }()
 	case <-ctx.Done():
-		return build{}, ctx.Err()
+		return build{}, context.Cause(ctx)
 	}
 	path, err := p.tool.Path()
 	if err != nil {
@@ -75,8 +75,8 @@ func (p *provider) cachedBuild(ctx context.Context, space *cli.Workspace, env ma
 	if json.Unmarshal([]byte(models.Stdout), &bundled) == nil {
 		asked.catalog = bundled.withoutTools()
 	}
-	// One that was killed has not answered, and is asked again next time.
-	if version.Code >= 0 && models.Code >= 0 {
+	// One that could not run, or was killed, has not answered, and is asked again next time.
+	if version.Code == 0 && models.Code >= 0 {
 		p.build.known, p.build.modified = &asked, file.ModTime()
 	}
 	return asked, nil

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/promptgen"
 	"github.com/turnout-go/turnout/providers/internal/clitest"
 )
@@ -55,4 +56,21 @@ func TestTheCLIIsAskedAboutItselfOnceForEachBuild(t *testing.T) {
 	assert.Equal(t, 1, runsOfACall())
 	require.NoError(t, os.Chtimes(wrapper, time.Time{}, time.Now().Add(time.Hour)))
 	assert.Equal(t, 3, runsOfACall(), "after an upgrade")
+}
+
+func TestACLIThatCouldNotRunIsAskedAgain(t *testing.T) {
+	absent := clitest.Script{Stderr: "env: node: not found", Exit: 127}
+	fake := clitest.Codex(t, absent)
+	fake.On("--version", absent)
+	fake.On(clitest.AskModels, absent)
+	app := fake.Start()
+	_, err := app.PromptGen.Generate(t.Context(), promptgen.Request{Prompt: "Say ok."})
+	require.ErrorIs(t, err, fault.Missing)
+
+	fake.On("", clitest.CodexSays("ok"))
+	fake.On("--version", clitest.Prints("codex-cli 0.160.0"))
+	fake.On(clitest.AskModels, clitest.Prints(`{"models":[{"slug":"gpt-test"}]}`))
+	_, err = app.PromptGen.Generate(t.Context(), promptgen.Request{Prompt: "Say ok."})
+	require.NoError(t, err)
+	assert.NotEmpty(t, configOf(t, fake.LastRun()).Catalog, "without it the model has tools")
 }

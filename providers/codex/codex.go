@@ -73,6 +73,8 @@ func (p *provider) Estimate(req promptgen.Request) (registry.Cost, error) {
 }
 
 func (p *provider) Handle(ctx context.Context, req promptgen.Request) (promptgen.Answer, error) {
+	ctx, cancel := p.tool.Timed(ctx)
+	defer cancel()
 	call, err := p.newCall(req)
 	if err != nil {
 		return promptgen.Answer{}, err

@@ -95,3 +95,29 @@ func TestAPlanLimitRestsTheAccountOrOneModelUntilItsReset(t *testing.T) {
 		assert.Equal(t, modelOnly, err == nil, "another model: %v", err)
 	}
 }
+
+func TestKeysInTheUsersFilesAreBlankedInErrors(t *testing.T) {
+	const key = "made-up-0123456789"
+	const own = "model_provider = 'own'\n[model_providers.own]\n"
+	for name, file := range map[string]struct{ name, content string }{
+		"a stored key":   {"auth.json", `{"OPENAI_API_KEY":"` + key + `"}`},
+		"a bearer token": {"config.toml", own + "experimental_bearer_token = '" + key + "'"},
+		"a query":        {"config.toml", own + "query_params.key = '" + key + "'"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			fake := clitest.Codex(t, clitest.CodexFails("unexpected status 401 Unauthorized: wrong key "+key))
+			fake.WriteHome(".codex/"+file.name, file.content)
+			_, err := fake.Generate(promptgen.Request{})
+			require.ErrorIs(t, err, fault.Auth)
+			assert.NotContains(t, err.Error(), key)
+		})
+	}
+}
+
+func TestABrokenConfigOfTheUsersMovesTheChainOn(t *testing.T) {
+	fake := answering(t)
+	path := fake.WriteHome(".codex/config.toml", "model = ")
+	_, err := fake.Generate(promptgen.Request{})
+	require.ErrorIs(t, err, fault.Missing)
+	assert.ErrorContains(t, err, path)
+}

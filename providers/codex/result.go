@@ -68,7 +68,7 @@ func (t *turn) readLine(line []byte) bool {
 
 func (p *provider) answer(c call, t *turn) (promptgen.Answer, error) {
 	if !t.completed {
-		return promptgen.Answer{}, p.failure(t.lastError)
+		return promptgen.Answer{}, p.failure(c.user.redact(t.lastError))
 	}
 	if strings.TrimSpace(t.text) == "" {
 		return promptgen.Answer{}, cli.EmptyAnswer()

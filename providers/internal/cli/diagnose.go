@@ -44,7 +44,7 @@ func (t *Tool) Diagnose(ctx context.Context, login LoginCheck) []providers.Findi
 	}
 	space, err := t.NewWorkspace()
 	if err != nil {
-		return append(findings, finding("work folder", "", fault.Of(err).WithFix(`set the provider's "workDir"`)))
+		return append(findings, finding("work folder", "", err))
 	}
 	defer space.Remove()
 

@@ -13,6 +13,9 @@ import (
 var (
 	reference  = regexp.MustCompile(`^\$\{(\w+)\}$`)
 	secretName = regexp.MustCompile(`(?i)key|token|secret|password|headers`)
+	// looksLikeKey finds those that only the CLI knows: by the vendors' prefix, or
+	// in a URL's query.
+	looksLikeKey = regexp.MustCompile(`\bsk-[\w-]{8,}|(https?://[^\s?]+\?)\S+`)
 )
 
 // shortestSecret keeps a value such as "1" from being blanked in every message.
@@ -76,11 +79,18 @@ func (t *Tool) environ(own map[string]string) []string {
 
 // redact blanks the CLI's keys in a message, since backends quote a wrong one.
 func (t *Tool) redact(message string) string {
+	message = looksLikeKey.ReplaceAllString(message, "${1}[redacted]")
 	for _, entry := range t.environ(nil) {
 		name, value, _ := strings.Cut(entry, "=")
-		if len(value) >= shortestSecret && secretName.MatchString(name) {
-			message = strings.ReplaceAll(message, value, "[redacted]")
-		}
+		message = Redact(message, name, value)
 	}
 	return message
+}
+
+// Redact blanks a setting's value in a message, if its name says it is a secret.
+func Redact(message, name, value string) string {
+	if len(value) < shortestSecret || !secretName.MatchString(name) {
+		return message
+	}
+	return strings.ReplaceAll(message, value, "[redacted]")
 }

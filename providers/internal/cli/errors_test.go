@@ -42,3 +42,9 @@ func TestWithoutAResultStderrAndTheExitStatusDecide(t *testing.T) {
 		}
 	})
 }
+
+func TestKeysThatOnlyTheCLIKnowsAreBlanked(t *testing.T) {
+	fake := clitest.Claude(t, clitest.Script{Stderr: "sk-made-up-01234 at https://host/v1?key=made-up", Exit: 1})
+	_, err := fake.Generate(promptgen.Request{})
+	assert.ErrorContains(t, err, ": [redacted] at https://host/v1?[redacted]")
+}

@@ -114,3 +114,16 @@ func TestOutputPastTheBoundEndsTheCall(t *testing.T) {
 	require.ErrorIs(t, err, fault.Terminal)
 	assert.ErrorIs(t, err, proc.ErrTooMuchOutput)
 }
+
+func TestWhatACLISaysAsItIsEndedDoesNotHideTheTimeout(t *testing.T) {
+	fake := clitest.Claude(t, clitest.Script{Hang: true, OnTerm: []string{`{"type":"result","subtype":"error_during_execution","is_error":true}`}})
+	fake.Config.Timeout = time.Second
+	_, err := fake.Generate(promptgen.Request{})
+	assert.ErrorIs(t, err, fault.Timeout)
+}
+
+func TestOneLinePastTheBoundEndsTheCall(t *testing.T) {
+	fake := clitest.Claude(t, clitest.Script{Flood: proc.MaxOutput>>20 + 1, Hang: true})
+	_, err := fake.Generate(promptgen.Request{})
+	assert.ErrorIs(t, err, proc.ErrTooMuchOutput)
+}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -13,21 +14,20 @@ import (
 	"github.com/turnout-go/turnout/internal/proc"
 )
 
-// Run runs the CLI once in a workspace, under the instance's timeout. It gives
-// read each line of stdout, until read reports that it has the last it needs.
+// Run runs the CLI once in a workspace. It gives read each line of stdout, until
+// read reports that it has the last it needs.
 func (t *Tool) Run(ctx context.Context, space *Workspace, command Command, read func(line []byte) (done bool)) (proc.Exit, error) {
 	start, err := t.command(space, command)
 	if err != nil {
 		return proc.Exit{}, err
 	}
-	timed, cancel := context.WithTimeout(ctx, t.Config.Timeout)
-	defer cancel()
 
 	done := false
-	exit, err := proc.Run(timed, start, command.Stdin, func(stdout io.Reader) error {
+	exit, err := proc.Run(ctx, start, command.Stdin, func(stdout io.Reader) error {
 		lines := Lines(stdout)
 		for !done && lines.Scan() {
-			done = read(lines.Bytes())
+			// What a CLI says as it is being ended is not its result.
+			done = ctx.Err() == nil && read(lines.Bytes())
 		}
 		return lines.Err()
 	})
@@ -35,9 +35,7 @@ func (t *Tool) Run(ctx context.Context, space *Workspace, command Command, read 
 	case err == nil || done:
 		return exit, nil
 	case ctx.Err() != nil:
-		return exit, ctx.Err()
-	case timed.Err() != nil:
-		return exit, t.TimedOut()
+		return exit, context.Cause(ctx)
 	default:
 		return exit, t.startFailure(err)
 	}
@@ -46,13 +44,24 @@ func (t *Tool) Run(ctx context.Context, space *Workspace, command Command, read 
 // Lines reads a CLI's output, in which one line can hold a whole answer.
 func Lines(stdout io.Reader) *bufio.Scanner {
 	lines := bufio.NewScanner(stdout)
-	lines.Buffer(make([]byte, 64<<10), proc.MaxOutput)
+	lines.Buffer(make([]byte, 64<<10), proc.MaxOutput+1)
+	// Else a long line is searched from its start after every read.
+	searched := 0
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	})
 	return lines
 }
 
-// TimedOut returns the error of a call that has used up the instance's timeout.
-func (t *Tool) TimedOut() error {
-	return fault.Timeout.Errorf("no answer in %s", t.Config.Timeout).WithFix(`try again, or raise the provider's "timeout"`)
+// Timed bounds a call by the instance's timeout, which is then the context's cause.
+func (t *Tool) Timed(ctx context.Context) (context.Context, context.CancelFunc) {
+	timedOut := fault.Timeout.Errorf("no answer in %s", t.Config.Timeout).WithFix(`try again, or raise the provider's "timeout"`)
+	return context.WithTimeoutCause(ctx, t.Config.Timeout, timedOut)
 }
 
 func (t *Tool) command(space *Workspace, command Command) (proc.Command, error) {

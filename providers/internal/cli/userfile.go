@@ -3,9 +3,9 @@ package cli
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
 
+	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/internal/text"
 )
 
@@ -25,7 +25,7 @@ func ReadUserFile[T any](path string, into *T, unmarshal func(data []byte, into 
 		err = unmarshal(data, into)
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return fault.Missing.Errorf("%s: %w", path, err).WithFix("mend that file")
 	}
 	return nil
 }

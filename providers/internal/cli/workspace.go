@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/promptgen"
 )
 
@@ -30,12 +31,13 @@ func (t *Tool) NewWorkspace() (*Workspace, error) {
 	if _, err := t.Path(); err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(t.Config.WorkDir, 0o700); err != nil {
-		return nil, fmt.Errorf("workDir: %w", err)
+	var dir string
+	err := os.MkdirAll(t.Config.WorkDir, 0o700)
+	if err == nil {
+		dir, err = os.MkdirTemp(t.Config.WorkDir, "turnout-"+t.program.Name+"-*")
 	}
-	dir, err := os.MkdirTemp(t.Config.WorkDir, "turnout-"+t.program.Name+"-*")
 	if err != nil {
-		return nil, fmt.Errorf("workDir: %w", err)
+		return nil, fault.Missing.Errorf("no folder to work in: %w", err).WithFix(`set the provider's "workDir"`)
 	}
 	return &Workspace{Dir: dir}, nil
 }
