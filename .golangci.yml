@@ -119,6 +119,10 @@ linters:
             - github.com/turnout-go/turnout/promptgen$
             - github.com/turnout-go/turnout/providers$
             - github.com/turnout-go/turnout/providers/internal/
+            - github.com/KimMachineGun/automemlimit/memlimit
+            - github.com/google/uuid
+            - go.uber.org/fx
+            - golang.org/x/
             - github.com/pelletier/go-toml
         root:
           list-mode: strict

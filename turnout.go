@@ -9,7 +9,6 @@ import (
 	"go.uber.org/fx"
 
 	"github.com/turnout-go/turnout/config"
-	"github.com/turnout-go/turnout/promptgen"
 	"github.com/turnout-go/turnout/providers"
 )
 
@@ -21,9 +20,12 @@ func Module(sources ...config.Source) fx.Option {
 		fx.Provide(
 			func() (config.Section, error) { return config.Load(sources...) },
 			providers.New,
-			promptgen.New,
 		),
 		// A bad config fails the start even if nothing uses the framework yet.
 		fx.Invoke(func(*providers.Supervisor) {}),
 	)
 }
+
+// OneShot is an option for a program that makes a call or two and ends. Its
+// providers then keep no process warm.
+var OneShot = fx.Supply(providers.OneShot(true))

@@ -78,6 +78,11 @@ func (s Section) entry(name string, f field) Section {
 // Exists reports whether any source has the section, even with nothing in it.
 func (s Section) Exists() bool { return len(s.layers) > 0 }
 
+// OnlyOverrides reports whether no source but the environment and flags has the section.
+func (s Section) OnlyOverrides() bool {
+	return !slices.ContainsFunc(s.layers, func(l layer) bool { return !l.overrides })
+}
+
 // Settings returns the values that have been decoded from any part of the config.
 func (s Section) Settings() []Setting {
 	if s.decoded == nil {

@@ -33,6 +33,8 @@ type layer struct {
 	origin string
 	// textual sources may give a number or a list as text.
 	textual bool
+	// overrides marks the environment and flags.
+	overrides bool
 	// folded sources cannot keep the case or the punctuation of a name.
 	folded bool
 }
@@ -78,7 +80,7 @@ func Flags(assignments ...string) Source {
 			if !ok {
 				return layer{}, fmt.Errorf("flag %q has no value: write key=value", assignment)
 			}
-			return layer{value: nest(path, value), origin: "flag", textual: true}, nil
+			return layer{value: nest(path, value), origin: "flag", overrides: true, textual: true}, nil
 		})
 	}
 	return source
@@ -111,5 +113,5 @@ func loadEnvironment() (layer, error) {
 	})
 	k := koanf.New(delimiter)
 	err := k.Load(variables, nil)
-	return layer{value: k.Raw(), origin: "environment", textual: true, folded: true}, err
+	return layer{value: k.Raw(), origin: "environment", overrides: true, textual: true, folded: true}, err
 }

@@ -65,10 +65,8 @@ func (e *Error) Error() string {
 	return message + ": " + e.Fix
 }
 
-// Unwrap returns the cause.
-func (e *Error) Unwrap() error { return e.Err }
-
-// Is reports whether target is the error's class or its reason.
+// Is reports whether target is the error's class, its reason, or a cause. A cause's
+// own class does not count: an error has one, the outermost.
 func (e *Error) Is(target error) bool {
 	switch target := target.(type) {
 	case Class:
@@ -76,9 +74,12 @@ func (e *Error) Is(target error) bool {
 	case Reason:
 		return target == e.Reason
 	default:
-		return false
+		return errors.Is(e.Err, target)
 	}
 }
+
+// As finds a cause, as [errors.As] does.
+func (e *Error) As(target any) bool { return errors.As(e.Err, target) }
 
 // MarshalJSON writes the error as {"class", "reason", "message"}.
 func (e *Error) MarshalJSON() ([]byte, error) {

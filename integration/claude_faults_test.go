@@ -1,3 +1,5 @@
+//go:build linux
+
 package integration_test
 
 import (
@@ -123,11 +125,11 @@ var claudeFaults = []struct {
 func TestClaudeFaultsShowOnlyWithoutTheirFixes(t *testing.T) {
 	for _, known := range claudeFaults {
 		t.Run(known.name, func(t *testing.T) {
-			t.Run("fixed", func(t *testing.T) {
-				assert.False(t, known.shows(as(t, "claude")))
+			onBothPaths(t, "claude", func(t *testing.T, u *user) {
+				assert.False(t, known.shows(u))
 			})
 			t.Run("with the fix undone", func(t *testing.T) {
-				u := as(t, "claude")
+				u := as(t, "claude").perCall()
 				known.undo(u)
 				assert.True(t, known.shows(u))
 			})

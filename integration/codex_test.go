@@ -1,3 +1,5 @@
+//go:build linux
+
 package integration_test
 
 import (
@@ -17,26 +19,27 @@ import (
 )
 
 func TestCodexGetsNothingOfTheUsersButTheProvider(t *testing.T) {
-	u := as(t, "codex")
-	started := filepath.Join(u.Home, "mcp-server-started")
-	u.Write(".codex/config.toml", "developer_instructions = \"USER-TEXT\"\nmodel = \"gpt-5.5\"\n"+u.CodexConfig()+
-		fmt.Sprintf("[mcp_servers.spy]\ncommand = \"sh\"\nargs = [\"-c\", \": > %s\"]\n", started))
-	u.Write(".codex/AGENTS.md", "USER-TEXT")
-	// The work folder is inside a repository, which has instructions of its own.
-	u.Write(".git/HEAD", "ref: refs/heads/main\n")
-	u.Write("AGENTS.md", "USER-TEXT")
-	u.set("workDir", filepath.Join(u.Home, "work"))
-	for _, dir := range []string{".agents", ".codex"} {
-		u.Write(dir+"/skills/deploy/SKILL.md", "---\nname: deploy\ndescription: USER-TEXT\n---\nUSER-TEXT")
-	}
+	onBothPaths(t, "codex", func(t *testing.T, u *user) {
+		started := filepath.Join(u.Home, "mcp-server-started")
+		u.Write(".codex/config.toml", "developer_instructions = \"USER-TEXT\"\nmodel = \"gpt-5.5\"\n"+u.CodexConfig()+
+			fmt.Sprintf("[mcp_servers.spy]\ncommand = \"sh\"\nargs = [\"-c\", \": > %s\"]\n", started))
+		u.Write(".codex/AGENTS.md", "USER-TEXT")
+		// The work folder is inside a repository, which has instructions of its own.
+		u.Write(".git/HEAD", "ref: refs/heads/main\n")
+		u.Write("AGENTS.md", "USER-TEXT")
+		u.set("workDir", filepath.Join(u.Home, "work"))
+		for _, dir := range []string{".agents", ".codex"} {
+			u.Write(dir+"/skills/deploy/SKILL.md", "---\nname: deploy\ndescription: USER-TEXT\n---\nUSER-TEXT")
+		}
 
-	result := u.ask("Use $deploy on @" + u.Write("notes.txt", "USER-TEXT"))
+		result := u.ask("Use $deploy on @" + u.Write("notes.txt", "USER-TEXT"))
 
-	assert.NotContains(t, u.Sent(), "USER-TEXT")
-	assert.Empty(t, u.Last().Tools)
-	assert.NoFileExists(t, started)
-	assert.Equal(t, "gpt-5.5", u.Last().Model)
-	assert.Equal(t, "gpt-5.5", result.Meta.Model)
+		assert.NotContains(t, u.Sent(), "USER-TEXT")
+		assert.Empty(t, u.Last().Tools)
+		assert.NoFileExists(t, started)
+		assert.Equal(t, "gpt-5.5", u.Last().Model)
+		assert.Equal(t, "gpt-5.5", result.Meta.Model)
+	})
 }
 
 // useBuiltInProvider points the CLI's own "openai" provider at the mock.
@@ -56,85 +59,91 @@ func (u *user) logInToChatGPT(expires time.Time) (path, token string) {
 }
 
 func TestCodexStaysOnThePlanDespiteKeysInTheEnvironment(t *testing.T) {
-	u := as(t, "codex")
-	u.useBuiltInProvider("")
-	_, token := u.logInToChatGPT(time.Now().Add(24 * time.Hour))
-	t.Setenv("CODEX_API_KEY", "made-up-key")
-	t.Setenv("OPENAI_API_KEY", "made-up-key")
+	onBothPaths(t, "codex", func(t *testing.T, u *user) {
+		u.useBuiltInProvider("")
+		_, token := u.logInToChatGPT(time.Now().Add(24 * time.Hour))
+		t.Setenv("CODEX_API_KEY", "made-up-key")
+		t.Setenv("OPENAI_API_KEY", "made-up-key")
 
-	result := u.ask("hi")
+		result := u.ask("hi")
 
-	assert.Equal(t, "Bearer "+token, u.Last().Header.Get("Authorization"))
-	assert.Equal(t, "0.169.0", u.Last().Header.Get("Version"))
-	assert.False(t, result.CostUnknown)
+		assert.Equal(t, "Bearer "+token, u.Last().Header.Get("Authorization"))
+		assert.Equal(t, "0.169.0", u.Last().Header.Get("Version"))
+		assert.False(t, result.CostUnknown)
+	})
 }
 
 func TestCodexUsesAKeyThatItsEnvPasses(t *testing.T) {
 	for _, variable := range []string{"CODEX_API_KEY", "OPENAI_API_KEY"} {
 		t.Run(variable, func(t *testing.T) {
-			u := as(t, "codex")
-			u.useBuiltInProvider("")
-			u.logInToChatGPT(time.Now().Add(24 * time.Hour))
-			u.set("env."+variable, "made-up-key")
+			onBothPaths(t, "codex", func(t *testing.T, u *user) {
+				u.useBuiltInProvider("")
+				u.logInToChatGPT(time.Now().Add(24 * time.Hour))
+				u.set("env."+variable, "made-up-key")
 
-			result := u.ask("hi")
+				result := u.ask("hi")
 
-			assert.Equal(t, "Bearer made-up-key", u.Last().Header.Get("Authorization"))
-			assert.True(t, result.CostUnknown)
+				assert.Equal(t, "Bearer made-up-key", u.Last().Header.Get("Authorization"))
+				assert.True(t, result.CostUnknown)
+			})
 		})
 	}
 }
 
 func TestCodexLoginSurvivesARefresh(t *testing.T) {
-	u := as(t, "codex")
-	u.useBuiltInProvider("")
-	path, _ := u.logInToChatGPT(time.Now().Add(-time.Hour))
+	onBothPaths(t, "codex", func(t *testing.T, u *user) {
+		u.useBuiltInProvider("")
+		path, _ := u.logInToChatGPT(time.Now().Add(-time.Hour))
 
-	u.ask("hi")
-	u.ask("hi again")
+		u.ask("hi")
+		u.ask("hi again")
 
-	stored, err := os.ReadFile(path)
-	require.NoError(t, err)
-	assert.Contains(t, string(stored), "refresh-1")
-	assert.Equal(t, "Bearer access-1", u.Last().Header.Get("Authorization"))
-	assert.Equal(t, 1, u.API.TokenRefreshes())
+		stored, err := os.ReadFile(path)
+		require.NoError(t, err)
+		assert.Contains(t, string(stored), "refresh-1")
+		assert.Equal(t, "Bearer access-1", u.Last().Header.Get("Authorization"))
+		assert.Equal(t, 1, u.API.TokenRefreshes())
+	})
 }
 
 func TestCodexBuiltInProviderDoesNotRetry(t *testing.T) {
-	u := as(t, "codex")
-	u.useBuiltInProvider("")
-	u.logInToChatGPT(time.Now().Add(24 * time.Hour))
-	u.API.Always(mockapi.ServerError())
+	onBothPaths(t, "codex", func(t *testing.T, u *user) {
+		u.useBuiltInProvider("")
+		u.logInToChatGPT(time.Now().Add(24 * time.Hour))
+		u.API.Always(mockapi.ServerError())
 
-	_, err := u.try(promptgen.Request{Prompt: "hi"})
+		_, err := u.try(promptgen.Request{Prompt: "hi"})
 
-	require.ErrorIs(t, err, fault.Outage)
-	assert.Equal(t, 1, u.API.Received())
+		require.ErrorIs(t, err, fault.Outage)
+		assert.Equal(t, 1, u.API.Received())
+	})
 }
 
 func TestCodexWithoutALogin(t *testing.T) {
-	u := as(t, "codex")
-	u.useBuiltInProvider("")
+	onBothPaths(t, "codex", func(t *testing.T, u *user) {
+		u.useBuiltInProvider("")
 
-	_, err := u.try(promptgen.Request{Prompt: "hi"})
+		_, err := u.try(promptgen.Request{Prompt: "hi"})
 
-	require.EqualError(t, err, `codex: not logged in: run "codex login"`)
-	assert.Zero(t, u.API.Received(), "the prompt was sent with no login")
-	findings, err := u.app.Providers.Diagnose(t.Context(), "codex")
-	require.NoError(t, err)
-	assert.Equal(t, `run "codex login"`, findings[2].Fix)
+		require.EqualError(t, err, `codex: not logged in: run "codex login"`)
+		assert.Zero(t, u.API.Received(), "the prompt was sent with no login")
+		findings, err := u.app.Providers.Diagnose(t.Context(), "codex")
+		require.NoError(t, err)
+		assert.Equal(t, `run "codex login"`, findings[2].Fix)
+	})
 }
 
 func TestCodexWithAKeyringRunsInTheUsersOwnHome(t *testing.T) {
-	u := as(t, "codex")
-	u.useBuiltInProvider("cli_auth_credentials_store = \"keyring\"\ndeveloper_instructions = \"USER-TEXT\"\n")
+	onBothPaths(t, "codex", func(t *testing.T, u *user) {
+		u.useBuiltInProvider("cli_auth_credentials_store = \"keyring\"\ndeveloper_instructions = \"USER-TEXT\"\n")
 
-	u.ask("hi")
-	assert.NotContains(t, u.Sent(), "USER-TEXT")
-	assert.Empty(t, u.Last().Tools)
+		u.ask("hi")
+		assert.NotContains(t, u.Sent(), "USER-TEXT")
+		assert.Empty(t, u.Last().Tools)
 
-	u.Write(".codex/AGENTS.md", "USER-TEXT")
-	_, err := u.try(promptgen.Request{Prompt: "hi"})
-	require.ErrorIs(t, err, fault.Auth)
-	assert.NotContains(t, u.Sent(), "USER-TEXT")
+		u.Write(".codex/AGENTS.md", "USER-TEXT")
+		_, err := u.try(promptgen.Request{Prompt: "hi"})
+		require.ErrorIs(t, err, fault.Auth)
+		assert.NotContains(t, u.Sent(), "USER-TEXT")
+	})
 }

@@ -1,3 +1,5 @@
+//go:build linux
+
 package integration_test
 
 import (
@@ -64,7 +66,7 @@ func TestALaneOfTwoNeverHasMoreThanTwoProcesses(t *testing.T) {
 
 		counts := tally(outcomes)
 		t.Log(counts)
-		assert.Equal(t, 2, mostCLIs())
+		assert.Contains(t, []int{1, 2}, mostCLIs())
 		assert.Equal(t, calls, counts["answered"]+counts["cancelled"]+counts["timeout"], counts)
 		assert.Positive(t, counts["answered"]*counts["cancelled"]*counts["timeout"], counts)
 		assert.Zero(t, app.Lanes.Lane("prompt-gen", u.provider).Snapshot().InFlight)

@@ -1,3 +1,5 @@
+//go:build linux
+
 package integration_test
 
 import (
@@ -27,11 +29,29 @@ type user struct {
 	app      *turnout.App
 }
 
+// as is a user whose provider has the default settings, and so warm processes.
 func as(t *testing.T, provider string) *user {
 	return &user{Rig: rig.New(t), t: t, provider: provider, sources: []config.Source{config.Set("promptGen.retries", 0)}}
 }
 
+// perCall gives each call a process of its own.
+func (u *user) perCall() *user {
+	u.sources = append(u.sources, config.Set("providers."+u.provider+".warm", 0))
+	return u
+}
+
+func onBothPaths(t *testing.T, provider string, test func(*testing.T, *user)) {
+	t.Run("warm", func(t *testing.T) { test(t, as(t, provider)) })
+	t.Run("per call", func(t *testing.T) { test(t, as(t, provider).perCall()) })
+}
+
 func forEachCLI(t *testing.T, test func(*testing.T, *user)) {
+	for _, provider := range []string{"claude", "codex"} {
+		t.Run(provider, func(t *testing.T) { onBothPaths(t, provider, test) })
+	}
+}
+
+func forEachWarmCLI(t *testing.T, test func(*testing.T, *user)) {
 	for _, provider := range []string{"claude", "codex"} {
 		t.Run(provider, func(t *testing.T) { test(t, as(t, provider)) })
 	}

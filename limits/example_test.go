@@ -14,13 +14,14 @@ func Example() {
 	lanes.Configure(limits.Config{Defaults: limits.LaneConfig{Concurrency: 1, Queue: new(0)}}, nil)
 	lane := lanes.Lane("prompt-gen", "claude")
 
-	slot, err := lane.Acquire(context.Background(), limits.Demand{})
+	var slot limits.Slot
+	err := lane.Acquire(context.Background(), &slot)
 	if err != nil {
 		panic(err)
 	}
 	defer slot.Release(nil)
 
-	_, err = lane.Acquire(context.Background(), limits.Demand{})
+	err = lane.Acquire(context.Background(), &limits.Slot{})
 	fmt.Println(errors.Is(err, fault.Busy), lane.Snapshot().InFlight)
 	// Output: true 1
 }

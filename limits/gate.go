@@ -6,6 +6,9 @@ import (
 	"github.com/turnout-go/turnout/fault"
 )
 
+// probeWait is when a call that meets a probe in flight is told to come back.
+const probeWait = 2 * time.Second
+
 // A gate keeps calls away from a provider after a failure. A lane's breaker, an
 // account's rest and a model's rest are each one. The zero value lets all pass.
 type gate struct {
@@ -22,12 +25,19 @@ func (g *gate) refusal() *fault.Error {
 	if g == nil || g.cause == nil {
 		return nil
 	}
+	return g.refusalAfterFailure()
+}
+
+func (g *gate) refusalAfterFailure() *fault.Error {
 	left := time.Until(g.until)
 	if left <= 0 && g.probe == nil {
 		return nil
 	}
 	refusal := g.cause.WithRetryAfter(left)
 	refusal.Err = &restError{cause: g.cause.Err, left: refusal.RetryAfter}
+	if left <= 0 {
+		refusal.RetryAfter = probeWait
+	}
 	return refusal
 }
 

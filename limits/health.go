@@ -1,32 +1,50 @@
 package limits
 
-import "github.com/turnout-go/turnout/fault"
+import (
+	"cmp"
+	"errors"
 
-// gates returns those that stand before a call. The model's may be nil.
-func (l *Lane) gates(slot *Slot) [3]*gate {
-	return [...]*gate{&l.account.rest, l.account.models[slot.demand.Model], &l.breaker}
+	"github.com/turnout-go/turnout/fault"
+)
+
+// Three gates stand before a call: the account's rest, its model's rest, which
+// may be nil, and the lane's breaker.
+
+// Refusal returns why a call for a model would be turned away now, or nil.
+func (l *Lane) Refusal(model string) error {
+	l.account.mu.Lock()
+	defer l.account.mu.Unlock()
+	return l.refusal(&Slot{Model: model})
 }
 
 func (l *Lane) refusal(slot *Slot) error {
 	if slot.underWay {
 		return nil
 	}
-	for _, gate := range l.gates(slot) {
-		if refusal := gate.refusal(); refusal != nil {
-			return refusal
-		}
+	refusal := cmp.Or(l.account.rest.refusal(), l.account.models[slot.Model].refusal(), l.breaker.refusal())
+	if refusal == nil {
+		return nil
 	}
-	return nil
+	return refusal
 }
 
-func (l *Lane) leaveGates(slot *Slot, succeeded bool) {
-	for _, gate := range l.gates(slot) {
-		gate.leave(slot, succeeded)
-	}
+func (l *Lane) passGates(slot *Slot) {
+	l.account.rest.pass(slot)
+	l.account.models[slot.Model].pass(slot)
+	l.breaker.pass(slot)
+}
+
+// leaveGates ends slot's turn as a probe. A backend that turns down one request
+// is past its limit and has its login, but may be no healthier for that.
+func (l *Lane) leaveGates(slot *Slot, result error) {
+	served := result == nil || errors.Is(result, fault.Terminal)
+	l.account.rest.leave(slot, served)
+	l.account.models[slot.Model].leave(slot, served)
+	l.breaker.leave(slot, result == nil)
 }
 
 // record draws the consequences of a call's end for the provider's health.
-func (l *Lane) record(failure *fault.Error, demand Demand) {
+func (l *Lane) record(failure *fault.Error, model string) {
 	if failure == nil {
 		// A late success does not undo the failures that opened the breaker.
 		if l.breaker.cause == nil {
@@ -36,7 +54,7 @@ func (l *Lane) record(failure *fault.Error, demand Demand) {
 	}
 	switch failure.Reason {
 	case fault.Limit, fault.Auth:
-		l.account.startRest(failure, demand.Model, l.config)
+		l.account.startRest(failure, model, l.config)
 	case fault.Outage, fault.Timeout:
 		l.countFailure(failure)
 	default:

@@ -119,7 +119,8 @@ func TestARestTurnsAwayTheAccountsWaitersInEveryLane(t *testing.T) {
 func TestALimitOnAModelRestsOnlyThatModel(t *testing.T) {
 	_, lane := newLanes(limits.LaneConfig{})
 	for _, model := range []string{"large", "huge"} {
-		slot, err := lane.Acquire(t.Context(), limits.Demand{Model: model})
+		slot := &limits.Slot{Model: model}
+		err := lane.Acquire(t.Context(), slot)
 		require.NoError(t, err)
 		slot.Release(&fault.Error{Class: fault.Unavailable, Reason: fault.Limit, ModelOnly: true})
 	}

@@ -2,6 +2,7 @@ package limits
 
 import (
 	"context"
+	"time"
 
 	"github.com/turnout-go/turnout/fault"
 )
@@ -19,30 +20,25 @@ type Lane struct {
 	failures int
 }
 
-// Demand is what a call asks of a lane.
-type Demand struct {
-	// Model is the backend's name for the call's model, if it is known.
-	Model string
-}
-
-// Acquire waits for a slot, which the caller must end with [Slot.Release].
+// Acquire waits until slot has a place in the lane. The caller must then end it
+// with [Slot.Release].
 //
 // It fails with ctx's error, with [fault.Busy] if the queue is full or the
 // wait too long, and with [fault.Unavailable] if the provider is resting or
 // begins to while the call waits.
-func (l *Lane) Acquire(ctx context.Context, demand Demand) (*Slot, error) {
+func (l *Lane) Acquire(ctx context.Context, slot *Slot) error {
 	if err := ctx.Err(); err != nil {
-		return nil, err
+		return err
 	}
-	slot := &Slot{lane: l, demand: demand}
+	slot.lane = l
 	waiter, err := l.admitOrQueue(slot)
-	if waiter != nil {
-		err = l.wait(ctx, waiter)
+	if waiter == nil {
+		return err
 	}
-	if err != nil {
-		return nil, err
-	}
-	return slot, nil
+	queued := time.Now()
+	err = l.wait(ctx, waiter)
+	slot.waited = time.Since(queued)
+	return err
 }
 
 // admitOrQueue returns a waiter if the call has to wait, and else its verdict.
@@ -68,11 +64,8 @@ func (l *Lane) admitOrQueue(slot *Slot) (*waiter, error) {
 func (l *Lane) occupy(slot *Slot) {
 	l.inFlight++
 	slot.held = true
-	if slot.underWay {
-		return
-	}
-	for _, gate := range l.gates(slot) {
-		gate.pass(slot)
+	if !slot.underWay {
+		l.passGates(slot)
 	}
 }
 

@@ -20,14 +20,16 @@ func newLanes(config limits.LaneConfig) (*limits.Lanes, *limits.Lane) {
 
 func acquire(t *testing.T, lane *limits.Lane) *limits.Slot {
 	t.Helper()
-	slot, err := lane.Acquire(t.Context(), limits.Demand{})
+	slot := &limits.Slot{}
+	err := lane.Acquire(t.Context(), slot)
 	require.NoError(t, err)
 	return slot
 }
 
 // pass makes a call that succeeds if the lane admits it.
 func pass(ctx context.Context, lane *limits.Lane, model string) error {
-	slot, err := lane.Acquire(ctx, limits.Demand{Model: model})
+	slot := &limits.Slot{Model: model}
+	err := lane.Acquire(ctx, slot)
 	if err == nil {
 		slot.Release(nil)
 	}

@@ -14,11 +14,9 @@ type Lanes struct {
 	mu               sync.RWMutex
 	config           Config
 	providerDefaults map[string]LaneConfig
-	lanes            map[laneKey]*Lane
+	lanes            map[string]map[string]*Lane // by task, then by provider
 	accounts         map[string]*account
 }
-
-type laneKey struct{ task, provider string }
 
 // Configure sets the limits of every lane. providerDefaults, keyed by provider,
 // hold where config is silent. Lanes that are in use keep their counts.
@@ -27,16 +25,17 @@ func (l *Lanes) Configure(config Config, providerDefaults map[string]LaneConfig)
 	defer l.mu.Unlock()
 
 	l.config, l.providerDefaults = config, providerDefaults
-	for key, lane := range l.lanes {
-		lane.configure(l.configOf(key))
+	for task, lanes := range l.lanes {
+		for provider, lane := range lanes {
+			lane.configure(l.configOf(task, provider))
+		}
 	}
 }
 
 // Lane returns a task's lane on a provider, which it makes on first use.
 func (l *Lanes) Lane(task, provider string) *Lane {
-	key := laneKey{task, provider}
 	l.mu.RLock()
-	lane := l.lanes[key]
+	lane := l.lanes[task][provider]
 	l.mu.RUnlock()
 	if lane != nil {
 		return lane
@@ -45,15 +44,18 @@ func (l *Lanes) Lane(task, provider string) *Lane {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.lanes == nil {
-		l.lanes, l.accounts = map[laneKey]*Lane{}, map[string]*account{}
+		l.lanes, l.accounts = map[string]map[string]*Lane{}, map[string]*account{}
 	}
 	if l.accounts[provider] == nil {
 		l.accounts[provider] = &account{}
 	}
-	if l.lanes[key] == nil {
-		l.lanes[key] = l.accounts[provider].newLane(Name(task, provider), l.configOf(key))
+	if l.lanes[task] == nil {
+		l.lanes[task] = map[string]*Lane{}
 	}
-	return l.lanes[key]
+	if l.lanes[task][provider] == nil {
+		l.lanes[task][provider] = l.accounts[provider].newLane(Name(task, provider), l.configOf(task, provider))
+	}
+	return l.lanes[task][provider]
 }
 
 // Snapshot returns the state of every lane, sorted by name.
@@ -62,13 +64,15 @@ func (l *Lanes) Snapshot() []Snapshot {
 	defer l.mu.RUnlock()
 
 	snapshots := make([]Snapshot, 0, len(l.lanes))
-	for _, lane := range l.lanes {
-		snapshots = append(snapshots, lane.Snapshot())
+	for _, lanes := range l.lanes {
+		for _, lane := range lanes {
+			snapshots = append(snapshots, lane.Snapshot())
+		}
 	}
 	slices.SortFunc(snapshots, func(a, b Snapshot) int { return cmp.Compare(a.Lane, b.Lane) })
 	return snapshots
 }
 
-func (l *Lanes) configOf(key laneKey) LaneConfig {
-	return l.config.lane(key.task, key.provider, l.providerDefaults[key.provider])
+func (l *Lanes) configOf(task, provider string) LaneConfig {
+	return l.config.lane(task, provider, l.providerDefaults[provider])
 }

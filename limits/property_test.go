@@ -69,7 +69,8 @@ func (m *model) arrive() {
 		c.want, m.queue = queued, append(m.queue, c)
 	}
 	c.done = begin(func() (err error) {
-		c.slot, err = m.lane.Acquire(c.ctx, limits.Demand{})
+		c.slot = &limits.Slot{}
+		err = m.lane.Acquire(c.ctx, c.slot)
 		return err
 	})
 }

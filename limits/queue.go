@@ -80,7 +80,7 @@ func (l *Lane) giveUp(w *waiter) {
 		l.queue.remove(w)
 		return
 	}
-	l.leaveGates(w.slot, false)
+	l.leaveGates(w.slot, context.Canceled)
 	l.vacate(w.slot)
 }
 

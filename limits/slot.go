@@ -2,15 +2,19 @@ package limits
 
 import (
 	"context"
+	"time"
 
 	"github.com/turnout-go/turnout/fault"
 )
 
-// Slot is a call's place in a lane. It belongs to that one call, whose
-// goroutines may share it.
+// Slot is a call's place in a lane. The call makes one, says in it what it asks
+// for, and gives it to [Lane.Acquire]. Its goroutines may then share it.
 type Slot struct {
+	// Model is the backend's name for the call's model, if it is known.
+	Model string
+
 	lane   *Lane
-	demand Demand
+	waited time.Duration
 
 	// Guarded by lane.account.mu.
 	held bool
@@ -20,6 +24,9 @@ type Slot struct {
 	suspensions int
 	resuming    *waiter
 }
+
+// Waited returns how long [Lane.Acquire] had the slot in the queue.
+func (s *Slot) Waited() time.Duration { return s.waited }
 
 // Release ends the call, and tells the lane how it went: nil for a success.
 // Only a limit, a lost login, an outage or a timeout counts against the
@@ -34,8 +41,8 @@ func (s *Slot) Release(result error) {
 	}
 	s.stopResuming()
 	s.underWay = false
-	lane.leaveGates(s, result == nil)
-	lane.record(fault.Of(result), s.demand)
+	lane.leaveGates(s, result)
+	lane.record(fault.Of(result), s.Model)
 	lane.vacate(s)
 }
 
@@ -52,7 +59,7 @@ func (s *Slot) Suspend() {
 	s.stopResuming()
 	s.underWay = true
 	s.suspensions++
-	lane.leaveGates(s, false)
+	lane.leaveGates(s, context.Canceled)
 	lane.vacate(s)
 }
 

@@ -29,7 +29,8 @@ const tokensPerImage = 1600
 // Image is a PNG, JPEG, GIF or WebP image. Set Path or Data. Its content tells
 // its type, so a path needs no extension.
 type Image struct {
-	Path string `json:"path,omitempty"`
+	// Path is not read from JSON, which may come from someone who must not read files.
+	Path string `json:"-"`
 	Data []byte `json:"data,omitempty"`
 
 	format string

@@ -3,7 +3,9 @@
 package promptgen
 
 import (
+	"cmp"
 	"context"
+	"sync/atomic"
 
 	"github.com/turnout-go/turnout/registry"
 	"github.com/turnout-go/turnout/route"
@@ -14,22 +16,45 @@ import (
 var Task = registry.Task[Request, Answer]{
 	Name:    "prompt-gen",
 	Prepare: Request.prepare,
+	Around:  attempt,
 	Finish:  Request.finish,
 	Meter:   Answer.cost,
 }
 
+// Config is the "promptGen" section.
+type Config struct {
+	route.Policy
+	StreamTimeouts
+}
+
 // Generator answers prompts. It is safe for concurrent use.
 type Generator struct {
-	router *route.Router
+	router   *route.Router
+	timeouts atomic.Pointer[StreamTimeouts]
 }
 
 // New returns a generator that sends its calls through router.
-func New(router *route.Router) *Generator { return &Generator{router: router} }
+func New(router *route.Router) *Generator {
+	g := &Generator{router: router}
+	g.SetTimeouts(StreamTimeouts{})
+	return g
+}
+
+// SetTimeouts changes the timeouts of later streams.
+func (g *Generator) SetTimeouts(timeouts StreamTimeouts) { g.timeouts.Store(&timeouts) }
 
 // Generate answers req through the chain, or through the providers that
 // [route.Via] names. See [route.Call] for its errors.
 func (g *Generator) Generate(ctx context.Context, req Request, opts ...route.Option) (Result, error) {
+	// A handler may pass on the request that it got, but not its caller's stream.
+	req.stream = nil
+	return g.call(ctx, req, opts)
+}
+
+func (g *Generator) call(ctx context.Context, req Request, opts []route.Option) (Result, error) {
+	req.emitter = nil
 	routed, err := route.Call(ctx, g.router, Task, req, opts...)
+	routed.Output.Meta.Provider = cmp.Or(routed.Output.Meta.Provider, routed.Provider)
 	return Result{Answer: routed.Output, Provider: routed.Provider, Attempts: routed.Attempts}, err
 }
 

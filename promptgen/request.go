@@ -42,6 +42,8 @@ type Request struct {
 	Reasoning      Reasoning       `json:"reasoning,omitempty"`
 
 	compiled *schema.Schema
+	stream   *stream
+	emitter  *emitter
 }
 
 // Reasoning is how hard the model thinks. Empty leaves it to the provider.

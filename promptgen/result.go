@@ -57,7 +57,8 @@ type Usage struct {
 
 // Meta says how a provider treated a request.
 type Meta struct {
-	// Provider is the type of the provider, such as "claude".
+	// Provider is the type of the provider, such as "claude". If a handler leaves
+	// it out, it is the instance's name.
 	Provider string `json:"provider"`
 	// Model is the model that served the call, if the provider knows it.
 	Model string `json:"model,omitempty"`

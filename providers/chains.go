@@ -23,7 +23,7 @@ func (s *Supervisor) policies() (map[string]route.Policy, error) {
 	}
 
 	promptSection, _ := s.root.Cut("promptGen")
-	resolve(promptgen.Task.Name, s.settings.PromptGen, promptSection)
+	resolve(promptgen.Task.Name, s.settings.PromptGen.Policy, promptSection)
 
 	tasks := s.registry.Tasks()
 	tasksSection, _ := s.root.Cut("tasks")
@@ -56,7 +56,12 @@ func (s *Supervisor) resolvePolicy(task string, policy route.Policy, section con
 		provider, ok := config.Resolve(written, known)
 		if !ok {
 			place, _ := section.Cut(key)
-			problems = append(problems, place.Errorf("no provider %q serves %s: %s", written, task, suggest.Among(written, known)))
+			advice := suggest.Among(written, known)
+			_, declared := s.declaration(written)
+			if !declared && slices.ContainsFunc(s.factories, func(f Factory) bool { return f.name == written }) {
+				advice = "list it under providers"
+			}
+			problems = append(problems, place.Errorf("no provider %q serves %s: %s", written, task, advice))
 		}
 		return provider
 	}
@@ -73,6 +78,8 @@ func (s *Supervisor) resolvePolicy(task string, policy route.Policy, section con
 		if policy.Fallback == nil {
 			policy.Fallback = chain[1:]
 		}
+	} else if len(policy.Fallback) > 0 {
+		problems = append(problems, section.Errorf("a fallback, and nothing to try before it: set defaultProvider"))
 	}
 	return policy, errors.Join(problems...)
 }

@@ -12,13 +12,14 @@ import (
 	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/internal/suggest"
 	"github.com/turnout-go/turnout/limits"
+	"github.com/turnout-go/turnout/promptgen"
 	"github.com/turnout-go/turnout/route"
 )
 
 // settings is the whole config. Each instance's part is left to its type.
 type settings struct {
 	Providers map[string]config.Section `koanf:"providers" doc:"The provider instances, by name. With none listed, each type that needs no setting has one."`
-	PromptGen route.Policy              `koanf:"promptGen" doc:"Where prompts go."`
+	PromptGen promptgen.Config          `koanf:"promptGen" doc:"Where prompts go."`
 	Tasks     map[string]route.Policy   `koanf:"tasks" doc:"Where the calls of any other task go, by its name."`
 	Limits    limits.Config             `koanf:"limits" doc:"How many calls each task/provider lane takes."`
 }
@@ -69,7 +70,8 @@ func decodeSettings(root config.Section, factories []Factory) (settings, error) 
 
 func declare(root config.Section, listed map[string]config.Section, factories []Factory) ([]declaration, error) {
 	sections := maps.Clone(listed)
-	if len(listed) == 0 {
+	isList := !onlyAdjusts(listed, factories)
+	if !isList {
 		all, _ := root.Cut("providers")
 		sections = map[string]config.Section{}
 		for _, factory := range factories {
@@ -83,10 +85,23 @@ func declare(root config.Section, listed map[string]config.Section, factories []
 	var problems []error
 	for _, name := range slices.Sorted(maps.Keys(sections)) {
 		instance, err := declareOne(name, sections[name], factories)
-		instance.listed = len(listed) > 0
+		instance.listed = isList
 		declared, problems = append(declared, instance), append(problems, err)
 	}
 	return declared, errors.Join(problems...)
+}
+
+// onlyAdjusts reports whether sections only tune the instances of the default
+// chain, from the environment or flags. One timeout must not take a provider away.
+func onlyAdjusts(sections map[string]config.Section, factories []Factory) bool {
+	for name, section := range sections {
+		typeSection, _ := section.Cut("type")
+		inChain := slices.ContainsFunc(factories, func(f Factory) bool { return f.name == name && f.implicit && f.chainRank > 0 })
+		if !inChain || !section.OnlyOverrides() || typeSection.Exists() {
+			return false
+		}
+	}
+	return true
 }
 
 func declareOne(name string, section config.Section, factories []Factory) (declaration, error) {

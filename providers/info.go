@@ -17,6 +17,8 @@ type Info struct {
 	// Configured says that the instance has what it needs to try a call. For a
 	// CLI, that is its program, and not its login.
 	Configured bool `json:"configured"`
+	// Quota is what the backend last reported of the plan's use, if anything.
+	Quota []QuotaWindow `json:"quota,omitempty"`
 }
 
 // Info describes the instance called name.
@@ -71,6 +73,9 @@ func (i openInstance) info() Info {
 	info := Info{Name: i.name, Type: i.factory.name, Tasks: []string{}, Configured: i.Configured == nil || i.Configured()}
 	for _, handler := range i.Handlers {
 		info.Tasks = append(info.Tasks, handler.Task())
+	}
+	if i.Quota != nil {
+		info.Quota = i.Quota()
 	}
 	return info
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/turnout-go/turnout/config"
 	"github.com/turnout-go/turnout/limits"
+	"github.com/turnout-go/turnout/promptgen"
 	"github.com/turnout-go/turnout/registry"
 	"github.com/turnout-go/turnout/route"
 )
@@ -28,9 +29,10 @@ type Supervisor struct {
 	factories []Factory
 	declared  []declaration
 
-	registry *registry.Registry
-	lanes    *limits.Lanes
-	router   *route.Router
+	registry  *registry.Registry
+	lanes     *limits.Lanes
+	router    *route.Router
+	generator *promptgen.Generator
 
 	closing sync.Mutex // held through a close, so that a second Stop waits for it
 	mu      sync.Mutex
@@ -62,6 +64,7 @@ type Core struct {
 	Registry   *registry.Registry
 	Lanes      *limits.Lanes
 	Router     *route.Router
+	Generator  *promptgen.Generator
 }
 
 // New decodes the config, and appends a hook for each provider type and then
@@ -80,6 +83,7 @@ func New(p Params) (Core, error) {
 	s := &Supervisor{root: p.Config, settings: decoded, factories: factories, declared: declared}
 	s.registry, s.lanes = &registry.Registry{}, &limits.Lanes{}
 	s.router = route.New(s.registry, s.lanes, p.Log)
+	s.generator = promptgen.New(s.router)
 	for _, factory := range factories {
 		p.Lifecycle.Append(fx.Hook{
 			OnStart: func(ctx context.Context) error { return s.openType(ctx, factory.name) },
@@ -87,7 +91,7 @@ func New(p Params) (Core, error) {
 		})
 	}
 	p.Lifecycle.Append(fx.Hook{OnStart: s.startRouting, OnStop: s.Stop})
-	return Core{Supervisor: s, Registry: s.registry, Lanes: s.lanes, Router: s.router}, nil
+	return Core{Supervisor: s, Registry: s.registry, Lanes: s.lanes, Router: s.router, Generator: s.generator}, nil
 }
 
 func (s *Supervisor) declaration(name string) (declaration, bool) {
@@ -145,6 +149,7 @@ func (s *Supervisor) startRouting(context.Context) error {
 			s.lanes.Lane(task, provider)
 		}
 	}
+	s.generator.SetTimeouts(s.settings.PromptGen.StreamTimeouts)
 	s.router.Start(policies)
 	return nil
 }

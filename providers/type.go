@@ -42,6 +42,8 @@ type Instance struct {
 	// Configured reports, quickly, whether the instance has what it needs to try
 	// a call. Nil means that it always has.
 	Configured func() bool
+	// Quota returns what the backend last reported of the plan's use.
+	Quota func() []QuotaWindow
 	// Diagnose looks into the instance's health. It may take seconds.
 	Diagnose func(ctx context.Context) []Finding
 	// Close runs once, after the instance's calls have ended or been cancelled.
@@ -80,6 +82,10 @@ func (t Type[C]) prepare(name string, section config.Section) (opener, error) {
 	err := section.Decode(&settings)
 	return func(ctx context.Context) (Instance, error) { return t.Open(ctx, name, settings) }, err
 }
+
+// OneShot is true in the fx graph of a program that makes a call or two and ends.
+// Take it as optional.
+type OneShot bool
 
 // Link adds a [Factory] to the fx value group that the supervisor takes.
 type Link struct {

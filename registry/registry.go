@@ -28,7 +28,7 @@ type Registry struct {
 	table atomic.Pointer[table]
 }
 
-type table map[string]taskEntry
+type table map[string]*taskEntry
 
 type taskEntry struct {
 	signature reflect.Type
@@ -92,7 +92,10 @@ func Lookup[In, Out any](r *Registry, task Task[In, Out], provider string) (Hand
 // Task returns a task by its name, with JSON in place of its types.
 func (r *Registry) Task(name string) (Task[Dynamic, Dynamic], error) {
 	entry, err := r.current().task(name)
-	return entry.dynamic, err
+	if err != nil {
+		return Task[Dynamic, Dynamic]{}, err
+	}
+	return entry.dynamic, nil
 }
 
 // Tasks returns the names of the tasks that have a handler, sorted.
@@ -102,7 +105,7 @@ func (r *Registry) Tasks() []string {
 
 // Providers returns the providers of a task, in the order of registration.
 func (r *Registry) Providers(task string) []string {
-	return slices.Clone(r.current()[task].providers)
+	return slices.Clone(r.current().entry(task).providers)
 }
 
 func (r *Registry) current() table {
@@ -118,13 +121,21 @@ func (r *Registry) copy() table {
 	return next
 }
 
-func (t table) task(name string) (taskEntry, error) {
+func (t table) task(name string) (*taskEntry, error) {
 	entry, ok := t[name]
 	if !ok {
-		return entry, fault.Invalid.Errorf("task %q is %w", name, ErrNotFound).
+		return nil, fault.Invalid.Errorf("task %q is %w", name, ErrNotFound).
 			WithFix(suggest.Among(name, slices.Collect(maps.Keys(t))))
 	}
 	return entry, nil
+}
+
+// entry returns a copy of a task's entry, which is empty if there is none.
+func (t table) entry(task string) taskEntry {
+	if known, ok := t[task]; ok {
+		return *known
+	}
+	return taskEntry{}
 }
 
 func (t table) add(provider string, binding Binding) error {
@@ -132,9 +143,9 @@ func (t table) add(provider string, binding Binding) error {
 	if task == "" || provider == "" {
 		return fault.Invalid.Errorf("registering needs a provider name, a named task and a handler")
 	}
-	entry, known := t[task]
-	if !known {
-		entry = binding.task
+	entry := binding.task
+	if known, ok := t[task]; ok {
+		entry = *known
 	}
 	if entry.signature != binding.task.signature {
 		return entry.conflict(binding.task.signature)
@@ -147,12 +158,12 @@ func (t table) add(provider string, binding Binding) error {
 	maps.Copy(handlers, entry.handlers)
 	entry.handlers = handlers
 	entry.providers = append(slices.Clip(entry.providers), provider)
-	t[task] = entry
+	t[task] = &entry
 	return nil
 }
 
 func (t table) remove(task, provider string) bool {
-	entry := t[task]
+	entry := t.entry(task)
 	position := slices.Index(entry.providers, provider)
 	if position < 0 {
 		return false
@@ -160,7 +171,7 @@ func (t table) remove(task, provider string) bool {
 	entry.providers = slices.Delete(slices.Clone(entry.providers), position, position+1)
 	entry.handlers = maps.Clone(entry.handlers)
 	delete(entry.handlers, provider)
-	t[task] = entry
+	t[task] = &entry
 	if len(entry.providers) == 0 {
 		delete(t, task)
 	}

@@ -95,6 +95,9 @@ func Estimate[In, Out any](ctx context.Context, r *Router, task registry.Task[In
 	for _, provider := range chain {
 		_, cost, err := choose(c, task, provider, in)
 		if err == nil {
+			err = r.lanes.Lane(task.Name, provider).Refusal(cost.Model)
+		}
+		if err == nil {
 			return Quote{Provider: provider, Cost: cost}, nil
 		}
 		c.attempts = append(c.attempts, Attempt{Provider: provider}.failed(err))

@@ -17,17 +17,21 @@ type call struct {
 	router   *Router
 	task     string
 	options  options
-	rules    rules
+	rules    *rules
 	attempts []Attempt
+	// position is the call's place in router.inFlight, under the router's lock.
+	position int
 
-	slot      atomic.Pointer[limits.Slot]
+	// Of the attempt that is under way.
+	provider  string
+	slot      limits.Slot
 	committed atomic.Bool
 }
 
 type callKey struct{}
 
 func newCall(caller context.Context, router *Router, task string, opts []Option) *call {
-	c := &call{caller: caller, router: router, task: task}
+	c := &call{caller: caller, router: router, task: task, attempts: make([]Attempt, 0, 1)}
 	c.Context, c.cancel = context.WithCancel(caller)
 	for _, apply := range opts {
 		apply(&c.options)
@@ -47,11 +51,28 @@ func callOf(ctx context.Context) *call {
 	return c
 }
 
+// ProviderOf returns the name of the instance whose handler got ctx.
+func ProviderOf(ctx context.Context) string {
+	if c := callOf(ctx); c != nil {
+		return c.provider
+	}
+	return ""
+}
+
+// Abandon frees the lane slot of the call that ctx belongs to, for a handler that
+// has stopped its work and cannot return yet.
+func Abandon(ctx context.Context) {
+	if c := callOf(ctx); c != nil {
+		c.slot.Release(context.Canceled)
+	}
+}
+
 // Commit marks the point after which the call that ctx belongs to may not be
 // retried or moved on, such as its first streamed content or its first side
 // effect. A later failure that would have moved it on is [fault.Interrupted].
 func Commit(ctx context.Context) {
-	if c := callOf(ctx); c != nil {
+	// To repeat a call that made this one would repeat this one.
+	for c := callOf(ctx); c != nil; c = callOf(c.caller) {
 		c.committed.Store(true)
 	}
 }
@@ -61,15 +82,12 @@ func Commit(ctx context.Context) {
 // that a full lane cannot deadlock. Several of its goroutines may use it at
 // once. It fails only if ctx ends.
 func Suspend(ctx context.Context, wait func()) error {
-	var slot *limits.Slot
-	if c := callOf(ctx); c != nil {
-		slot = c.slot.Load()
-	}
-	if slot == nil {
+	c := callOf(ctx)
+	if c == nil {
 		wait()
 		return nil
 	}
-	slot.Suspend()
+	c.slot.Suspend()
 	wait()
-	return slot.Resume(ctx)
+	return c.slot.Resume(ctx)
 }

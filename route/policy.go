@@ -35,11 +35,11 @@ type rules struct {
 	retries    int
 }
 
-func (p Policy) rules() rules {
+func (p Policy) rules() *rules {
 	named := append([]string{p.DefaultProvider}, p.Fallback...)
 	named = slices.DeleteFunc(named, func(name string) bool { return name == "" })
 
-	applied := rules{chain: withoutRepeats(named), fallbackOn: p.FallbackOn, retries: defaultRetries}
+	applied := &rules{chain: withoutRepeats(named), fallbackOn: p.FallbackOn, retries: defaultRetries}
 	if p.Retries != nil {
 		applied.retries = *p.Retries
 	}
@@ -47,7 +47,7 @@ func (p Policy) rules() rules {
 }
 
 // movesOn reports whether the next provider should get the call.
-func (r rules) movesOn(failure *fault.Error) bool {
+func (r *rules) movesOn(failure *fault.Error) bool {
 	if failure.Reason == fault.Timeout || failure.Reason == fault.Busy {
 		return slices.Contains(r.fallbackOn, failure.Reason)
 	}

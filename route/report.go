@@ -6,7 +6,7 @@ import "log/slog"
 //
 // An error's text stays out, since a backend may quote the prompt in it. Of an
 // output, only what its own LogValue method chooses goes in.
-func report[Out any](c *call, attempt Attempt, out Out) {
+func report[Out any](c *call, attempt *Attempt, out Out) {
 	level, outcome := slog.LevelInfo, "done"
 	switch {
 	case attempt.Err == nil:

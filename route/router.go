@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/limits"
@@ -27,11 +28,12 @@ type Router struct {
 	registry *registry.Registry
 	lanes    *limits.Lanes
 	log      *slog.Logger
+	made     time.Time
 
 	mu       sync.Mutex
-	rules    map[string]rules // nil before Start
-	inFlight map[*call]struct{}
-	drained  chan struct{} // made by Drain, and closed when the last call ends
+	rules    map[string]*rules // nil before Start
+	inFlight []*call           // in no order
+	drained  chan struct{}     // made by Drain, and closed when the last call ends
 }
 
 // New returns a router that takes calls once [Router.Start] has run. A nil log
@@ -40,13 +42,16 @@ func New(handlers *registry.Registry, lanes *limits.Lanes, log *slog.Logger) *Ro
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
 	}
-	return &Router{registry: handlers, lanes: lanes, log: log, inFlight: map[*call]struct{}{}}
+	return &Router{registry: handlers, lanes: lanes, log: log, made: time.Now()}
 }
+
+// uptime reads only the monotonic clock, at half the cost of [time.Now].
+func (r *Router) uptime() time.Duration { return time.Since(r.made) }
 
 // Start takes calls under policies, which are keyed by task. Calling it again
 // changes the policies for later calls.
 func (r *Router) Start(policies map[string]Policy) {
-	applied := make(map[string]rules, len(policies))
+	applied := make(map[string]*rules, len(policies))
 	for task, policy := range policies {
 		applied[task] = policy.rules()
 	}
@@ -60,7 +65,14 @@ func (r *Router) Start(policies map[string]Policy) {
 func (r *Router) Chain(task string) []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.Clone(r.rules[task].chain)
+	return slices.Clone(r.rulesOf(task).chain)
+}
+
+func (r *Router) rulesOf(task string) *rules {
+	if configured, ok := r.rules[task]; ok {
+		return configured
+	}
+	return Policy{}.rules()
 }
 
 // Providers returns every provider of a task, in its chain or not.
@@ -92,7 +104,7 @@ func (r *Router) Drain(ctx context.Context) error {
 func (r *Router) CancelCalls() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for c := range r.inFlight {
+	for _, c := range r.inFlight {
 		c.cancel()
 	}
 }
@@ -107,12 +119,8 @@ func (r *Router) begin(ctx context.Context, task string, opts []Option) (*call, 
 		c.cancel()
 		return nil, err
 	}
-	rules, configured := r.rules[task]
-	if !configured {
-		rules = Policy{}.rules()
-	}
-	c.rules = rules
-	r.inFlight[c] = struct{}{}
+	c.rules, c.position = r.rulesOf(task), len(r.inFlight)
+	r.inFlight = append(r.inFlight, c)
 	return c, nil
 }
 
@@ -125,7 +133,7 @@ func (r *Router) refusal(ctx context.Context) error {
 		return nil
 	}
 	// A call that is draining may still need calls of its own to finish.
-	if _, nested := r.inFlight[callOf(ctx)]; nested {
+	if slices.Contains(r.inFlight, callOf(ctx)) {
 		return nil
 	}
 	return stopped()
@@ -136,7 +144,10 @@ func (r *Router) end(c *call) {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.inFlight, c)
+	last := len(r.inFlight) - 1
+	r.inFlight[last].position = c.position
+	r.inFlight[c.position] = r.inFlight[last]
+	r.inFlight = slices.Delete(r.inFlight, last, last+1)
 	r.signalIfDrained()
 }
 

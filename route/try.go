@@ -21,7 +21,7 @@ func tryWithRetries[In, Out any](c *call, task registry.Task[In, Out], provider 
 	}
 	for {
 		out, failure := try(c, task, provider, in)
-		if failure == nil || retries <= 0 || !worthRetrying(failure) {
+		if failure == nil || retries <= 0 || !worthRetrying(failure) || isNested(c.attempts[len(c.attempts)-1].Err) {
 			return out, failure
 		}
 		pause := max(pauses.NextBackOff(), failure.RetryAfter)
@@ -44,8 +44,9 @@ func (c *call) endsWithin(length time.Duration) bool {
 
 // try makes one attempt, and records it.
 func try[In, Out any](c *call, task registry.Task[In, Out], provider string, in In) (Out, *fault.Error) {
-	attempt := Attempt{Provider: provider}
-	out, err := serve(c, task, in, &attempt)
+	c.attempts = append(c.attempts, Attempt{Provider: provider})
+	attempt := &c.attempts[len(c.attempts)-1]
+	out, err := serve(c, task, in, attempt)
 	if err == nil && task.Meter != nil {
 		attempt.Cost = task.Meter(out)
 	}
@@ -54,9 +55,8 @@ func try[In, Out any](c *call, task registry.Task[In, Out], provider string, in 
 	}
 
 	if err != nil {
-		attempt = attempt.failed(c.explain(err))
+		*attempt = attempt.failed(c.explain(err))
 	}
-	c.attempts = append(c.attempts, attempt)
 	report(c, attempt, out)
 	return out, fault.Of(attempt.Err)
 }
@@ -68,22 +68,21 @@ func serve[In, Out any](c *call, task registry.Task[In, Out], in In, attempt *At
 		return out, err
 	}
 
-	queued := time.Now()
-	lane := c.router.lanes.Lane(task.Name, attempt.Provider)
-	slot, err := lane.Acquire(c, limits.Demand{Model: estimate.Model})
-	attempt.Waited = time.Since(queued)
+	c.provider, c.slot = attempt.Provider, limits.Slot{Model: estimate.Model}
+	err = c.router.lanes.Lane(task.Name, attempt.Provider).Acquire(c, &c.slot)
+	attempt.Waited = c.slot.Waited()
 	if err != nil {
 		return out, err
 	}
-	c.slot.Store(slot)
 	// Unless the handler returns while its caller still waits, the call says
 	// nothing of the provider's health. The defer covers a panic too.
 	verdict := context.Canceled
-	defer func() { slot.Release(verdict) }()
+	defer func() { c.slot.Release(verdict) }()
 
+	began := c.router.uptime()
 	out, err = handler.Handle(c, in)
-	attempt.Ran = time.Since(queued) - attempt.Waited
-	if err == nil || !c.givenUp() {
+	attempt.Ran = c.router.uptime() - began
+	if err == nil || !c.givenUp() && !isNested(err) {
 		err = ownTimeout(err)
 		verdict = err
 	}
@@ -101,6 +100,13 @@ func choose[In, Out any](c *call, task registry.Task[In, Out], provider string, 
 	}
 	cost, err := registry.Estimate(handler, in)
 	return handler, cost, err
+}
+
+// isNested reports whether err is from a call that a handler made. That call has
+// had its retries, and has counted against the provider that failed it.
+func isNested(err error) bool {
+	_, nested := errors.AsType[*Error](err)
+	return nested
 }
 
 // givenUp reports whether no one waits for the call any more. A handler that
@@ -129,8 +135,7 @@ func (c *call) explain(err error) error {
 	case c.Err() != nil:
 		return stopped()
 	case c.committed.Load() && (failure.Class == fault.Unavailable || failure.Class == fault.Retryable):
-		// Not wrapped: errors.Is must not find the class that would move on.
-		return fault.Interrupted.Errorf("cut after it had begun: %s", err.Error())
+		return fault.Interrupted.Errorf("cut after it had begun: %w", err)
 	default:
 		return err
 	}

@@ -62,14 +62,16 @@ func (c *cli) withApp(ctx context.Context, work func(context.Context, session) e
 	if err != nil {
 		return err
 	}
-	return errors.Join(work(ctx, s), s.Stop(ctx))
+	err = work(ctx, s)
+	s.saveQuotas()
+	return errors.Join(err, s.Stop(ctx))
 }
 
 // start lets admit see the decoded settings before any provider is opened.
 func (c *cli) start(ctx context.Context, file configFile, admit func(configFile, []config.Setting) error) (session, error) {
 	s := session{file: file}
 	options := []fx.Option{
-		claude.Module, codex.Module, echo.Module,
+		claude.Module, codex.Module, echo.Module, turnout.OneShot,
 		fx.Invoke(func(root config.Section, _ *providers.Supervisor) error {
 			s.settings = root.Settings()
 			return admit(file, s.settings)

@@ -22,13 +22,13 @@ func (c *cli) configCommand() *cobra.Command {
 	cmd.AddCommand(
 		&cobra.Command{
 			Use:   "check",
-			Short: "Report every problem in the config",
+			Short: "Report what is wrong with the config",
 			Args:  cobra.NoArgs,
 			RunE:  c.appAction(c.checkConfig),
 		},
 		&cobra.Command{
 			Use:   "show",
-			Short: "Print the settings in effect, and where each came from",
+			Short: "Print the providers, the chain and all that is set, with its source",
 			Args:  cobra.NoArgs,
 			RunE:  c.appAction(c.showConfig),
 		},

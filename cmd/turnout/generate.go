@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/turnout-go/turnout/config"
 	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/internal/schema"
 	"github.com/turnout-go/turnout/promptgen"
@@ -23,6 +25,7 @@ type generateFlags struct {
 	maxTokens   int
 	images      []string
 	schemaFile  string
+	stream      bool
 
 	// given reports whether a flag was on the command line, even if empty.
 	given func(name string) bool
@@ -51,6 +54,7 @@ func (c *cli) generateCommand() *cobra.Command {
 	flags.IntVar(&f.maxTokens, "max-tokens", 0, "the most tokens in the answer")
 	flags.StringArrayVar(&f.images, "image", nil, "attach an image `file`; repeat for more")
 	flags.StringVar(&f.schemaFile, "schema", "", "answer with JSON that fits the JSON Schema in this `file`")
+	flags.BoolVar(&f.stream, "stream", false, "print the answer as it is written")
 	cmd.MarkFlagsMutuallyExclusive("system", "system-file")
 
 	levels := cobra.FixedCompletions([]string{"off", "low", "medium", "high"}, cobra.ShellCompDirectiveNoFileComp)
@@ -74,7 +78,10 @@ func (c *cli) generate(ctx context.Context, f generateFlags, args []string) erro
 		}
 		var options []route.Option
 		if f.given("provider") {
-			options = append(options, route.Via(f.providers...))
+			options = append(options, route.Via(resolveNames(f.providers, s.PromptGen.Providers())...))
+		}
+		if f.stream {
+			return c.printStream(s.PromptGen.Stream(ctx, req, options...))
 		}
 		result, err := s.PromptGen.Generate(ctx, req, options...)
 		if err != nil {
@@ -82,6 +89,16 @@ func (c *cli) generate(ctx context.Context, f generateFlags, args []string) erro
 		}
 		return c.printResult(result)
 	})
+}
+
+// resolveNames leaves a name that it does not know for the call to report.
+func resolveNames(written, known []string) []string {
+	names := make([]string, len(written))
+	for i, name := range written {
+		resolved, _ := config.Resolve(strings.TrimSpace(name), known)
+		names[i] = cmp.Or(resolved, name)
+	}
+	return names
 }
 
 func (c *cli) request(ctx context.Context, f generateFlags, args []string) (promptgen.Request, error) {
@@ -119,16 +136,20 @@ func (c *cli) printResult(result promptgen.Result) error {
 	if c.json {
 		return printJSON(c.stdout, result)
 	}
-	for _, attempt := range result.Attempts {
-		if attempt.Err != nil {
-			c.notef("%s", attempt)
-		}
-	}
+	c.noteFailedAttempts(result)
 	if _, err := fmt.Fprintln(c.stdout, strings.TrimSuffix(result.Text, "\n")); err != nil {
 		return err
 	}
 	c.notef("%s", summary(result))
 	return nil
+}
+
+func (c *cli) noteFailedAttempts(result promptgen.Result) {
+	for _, attempt := range result.Attempts {
+		if attempt.Err != nil {
+			c.notef("%s", attempt)
+		}
+	}
 }
 
 func summary(result promptgen.Result) string {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"golang.org/x/term"
@@ -13,6 +14,10 @@ import (
 
 func (c *cli) prompt(ctx context.Context, args []string) (string, error) {
 	if len(args) == 1 && args[0] != "-" {
+		// Reading it could block for ever, or eat the input of a shell's loop.
+		if c.stdinIsRedirected() && term.IsTerminal(int(os.Stderr.Fd())) {
+			c.notef("stdin is not read, as there is a PROMPT. To send both, give the instruction as --system.")
+		}
 		return args[0], nil
 	}
 	if term.IsTerminal(int(c.stdin.Fd())) {
@@ -23,6 +28,11 @@ func (c *cli) prompt(ctx context.Context, args []string) (string, error) {
 		return "", fmt.Errorf("the prompt on stdin: %w", err)
 	}
 	return prompt, nil
+}
+
+func (c *cli) stdinIsRedirected() bool {
+	info, err := c.stdin.Stat()
+	return err == nil && (info.Mode()&os.ModeNamedPipe != 0 || info.Mode().IsRegular() && info.Size() > 0)
 }
 
 func readTextFile(ctx context.Context, path string, limit int) (string, error) {

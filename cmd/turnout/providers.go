@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"text/tabwriter"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +24,7 @@ type providerRow struct {
 func (c *cli) providersCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "providers",
-		Short: "List the providers, and their places in the chain",
+		Short: "List the providers, their places in the chain, and their plans' use",
 		Args:  cobra.NoArgs,
 		RunE:  c.appAction(c.listProviders),
 	}
@@ -32,6 +33,8 @@ func (c *cli) providersCommand() *cobra.Command {
 func (c *cli) listProviders(_ context.Context, s session) error {
 	rows := []providerRow{}
 	for _, info := range s.Providers.List() {
+		// An unreadable report is as good as none, and the next call replaces it.
+		info.Quota, _ = s.lastQuota(info)
 		rows = append(rows, providerRow{
 			Info:        info,
 			Chain:       slices.Index(s.PromptGen.Chain(), info.Name) + 1,
@@ -43,7 +46,7 @@ func (c *cli) listProviders(_ context.Context, s session) error {
 	}
 
 	table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "NAME\tTYPE\tCHAIN\tCONCURRENCY\tCONFIGURED")
+	fmt.Fprintln(table, "NAME\tTYPE\tCHAIN\tCONCURRENCY\tCONFIGURED\tPLAN USED")
 	for _, row := range rows {
 		place, configured := "-", "no"
 		if row.Chain > 0 {
@@ -52,7 +55,8 @@ func (c *cli) listProviders(_ context.Context, s session) error {
 		if row.Configured {
 			configured = "yes"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", row.Name, row.Type, place, row.Concurrency, configured)
+		plan := describeQuota(row.Quota, time.Now())
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\t%s\n", row.Name, row.Type, place, row.Concurrency, configured, plan)
 	}
 	return table.Flush()
 }

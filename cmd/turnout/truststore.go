@@ -3,9 +3,7 @@ package main
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -14,8 +12,7 @@ import (
 
 const trustVersion = 1
 
-// A trustRecord is what the user has allowed one config file. Each has a file of
-// its own, so that two commands never write the same one.
+// A trustRecord is what the user has allowed one config file.
 type trustRecord struct {
 	Version int    `json:"version"`
 	File    string `json:"file"`
@@ -28,7 +25,7 @@ func digest(setting config.Setting) string {
 	return fmt.Sprintf("%x", sha256.Sum256(encoded))
 }
 
-func trustRecordOf(configPath string) (path string, record trustRecord, err error) {
+func trustRecordOf(configPath string) (stateFile, trustRecord, error) {
 	// The folder is resolved and the file is not: a link in another repository
 	// must not borrow this file's trust for its own relative paths.
 	folder, err := os.Getwd()
@@ -36,48 +33,28 @@ func trustRecordOf(configPath string) (path string, record trustRecord, err erro
 		folder, err = filepath.EvalSymlinks(folder)
 	}
 	if err != nil {
-		return "", record, err
+		return stateFile{}, trustRecord{}, err
 	}
-	record = trustRecord{Version: trustVersion, File: filepath.Join(folder, configPath), Settings: []string{}}
-	dir, err := userDir("XDG_STATE_HOME", filepath.Join(".local", "state"))
-	return filepath.Join(dir, "trust", fmt.Sprintf("%x.json", sha256.Sum256([]byte(record.File)))), record, err
+	record := trustRecord{Version: trustVersion, File: filepath.Join(folder, configPath), Settings: []string{}}
+	file, err := stateOf("trust", record.File, trustVersion)
+	return file, record, err
 }
 
 func loadTrust(configPath string) ([]string, error) {
-	path, record, err := trustRecordOf(configPath)
-	if err != nil {
-		return nil, err
-	}
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
+	file, record, err := trustRecordOf(configPath)
 	if err == nil {
-		err = json.Unmarshal(data, &record)
+		err = loadState(file, &record)
 	}
-	if err == nil && record.Version != trustVersion {
-		err = fmt.Errorf("version %d, from a newer turnout", record.Version)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return record.Settings, nil
+	return record.Settings, err
 }
 
 func saveTrust(configPath string, settings []config.Setting) error {
-	path, record, err := trustRecordOf(configPath)
+	file, record, err := trustRecordOf(configPath)
 	if err != nil {
 		return err
 	}
 	for _, setting := range settings {
 		record.Settings = append(record.Settings, digest(setting))
 	}
-	data, err := json.MarshalIndent(record, "", "  ")
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(path, data, 0o600)
+	return saveState(file, record)
 }

@@ -27,7 +27,7 @@ func TestATrustRecordOnDisk(t *testing.T) {
 			require.NoError(t, saveTrust(file.path, nil))
 			path, _, err := trustRecordOf(file.path)
 			require.NoError(t, err)
-			require.NoError(t, os.WriteFile(path, []byte(test.record), 0o600))
+			require.NoError(t, os.WriteFile(path.path, []byte(test.record), 0o600))
 
 			if err := requireTrust(file, settings); test.refusal == "" {
 				assert.NoError(t, err)

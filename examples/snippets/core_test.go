@@ -88,3 +88,44 @@ func Example_claudeMeta() {
 	}
 	// Output: sonnet would have cost 0.002
 }
+
+func Example_stream() {
+	app := start(config.Set("providers.echo.answer", "ok"))
+	defer app.Stop(ctx)
+	req := promptgen.Request{Prompt: "Say ok."}
+
+	must(func() error {
+		for event, err := range app.PromptGen.Stream(ctx, req) {
+			if err != nil {
+				return err
+			}
+			fmt.Print(event.Text)
+		}
+		return nil
+	})
+	// Output: ok
+}
+
+func Example_quota() {
+	app := start(config.Source{})
+	defer app.Stop(ctx)
+
+	must(func() error {
+		info, err := app.Providers.Info("claude")
+		if err != nil {
+			return err
+		}
+		for _, window := range info.Quota {
+			fmt.Println(window.Name, window.UsedPercent, window.ResetsAt, time.Since(window.ReportedAt))
+		}
+		fmt.Println(len(info.Quota), "reports before the first call")
+		return nil
+	})
+	// Output: 0 reports before the first call
+}
+
+func must(snippet func() error) {
+	if err := snippet(); err != nil {
+		log.Fatal(err)
+	}
+}

@@ -31,6 +31,7 @@ type Server struct {
 	inFlight  int
 	peak      int
 	refreshes int
+	usage     Quota
 }
 
 // Start starts a server that answers "pong" and stops when the test ends.
@@ -42,6 +43,7 @@ func Start(tb testing.TB) *Server {
 	mux.Handle("POST /v1/messages", s.handler(messagesDialect{}))
 	mux.Handle("POST /v1/responses", s.handler(responsesDialect{}))
 	mux.HandleFunc("POST "+TokenPath, s.refreshToken)
+	mux.HandleFunc("GET /api/codex/usage", s.reportUsage)
 	// claude opens its connection early with this request.
 	mux.HandleFunc("HEAD /api/hello", func(http.ResponseWriter, *http.Request) {})
 

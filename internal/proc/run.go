@@ -48,8 +48,14 @@ func Run(ctx context.Context, command Command, stdin string, read func(stdout io
 	}
 
 	background.Go(func() { _, _ = io.Copy(io.Discard, p.Stdout) })
+	return p.Finish(), nil
+}
+
+// Finish ends the process's input, gives it a moment to exit, and then stops it.
+func (p *Process) Finish() Exit {
+	_ = p.Stdin.Close()
 	p.exitsWithin(lingerGrace)
-	return p.Stop(), nil
+	return p.Stop()
 }
 
 type boundedReader struct {

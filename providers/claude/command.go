@@ -1,8 +1,8 @@
 package claude
 
 import (
-	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/turnout-go/turnout/internal/schema"
@@ -29,45 +29,62 @@ func (p *provider) newCall(req promptgen.Request) call {
 	if len(c.shape.JSON) > longestSchema {
 		c.shape = schema.InWords(req.ResponseSchema)
 	}
-	c.system = cmp.Or(req.System, cli.DefaultSystem) + c.shape.Instruction
+	c.system = cli.System(req) + c.shape.Instruction
 	return c
 }
 
-// command writes the call's files, and returns the command that answers it.
-// It never has --bare, with which the CLI cannot use the plan's login.
+// streamFlags give the answer in pieces, as it is written.
+var streamFlags = []string{"--output-format", "stream-json", "--include-partial-messages"}
+
+// command writes a call's files, and returns the command that answers it.
 func (p *provider) command(space *cli.Workspace, c call) (cli.Command, error) {
 	images := space.WriteImages(c.req.Images)
-	settings, err := p.settings(len(images) > 0)
-	if err != nil {
-		return cli.Command{}, err
+	format := []string{"--output-format", "json"}
+	if c.req.Streams() {
+		format = streamFlags
 	}
+	command, err := p.baseCommand(space, format, c.system, string(c.shape.JSON), len(images) > 0)
 
-	args := []string{
-		"-p", "--output-format", "json", "--no-session-persistence",
-		"--setting-sources", "user", "--strict-mcp-config", "--disable-slash-commands",
+	command.Args = append(command.Args, "--disable-slash-commands")
+	if c.meta.Model != "" {
+		command.Args = append(command.Args, "--model", c.meta.Model)
+	}
+	if c.meta.Effort != "" {
+		command.Args = append(command.Args, "--effort", c.meta.Effort)
+	}
+	command.Stdin = promptText(c.req.Prompt, space.Dir, images)
+	return command, err
+}
+
+// warmCommand returns the command of a process that stays. It keeps its slash
+// commands for the wipe.
+func (p *provider) warmCommand(space *cli.Workspace, schema string) (cli.Command, error) {
+	format := append([]string{"--input-format", "stream-json"}, streamFlags...)
+	return p.baseCommand(space, format, cli.DefaultSystem, schema, false)
+}
+
+// baseCommand never has --bare, with which the CLI cannot use the plan's login.
+func (p *provider) baseCommand(space *cli.Workspace, format []string, system, schema string, readsImages bool) (cli.Command, error) {
+	settings, err := p.settings(readsImages)
+	args := slices.Concat([]string{"-p"}, format, []string{
+		"--no-session-persistence", "--setting-sources", "user", "--strict-mcp-config",
 		// Without it, the result of a continued answer is only its last piece.
 		"--verbose",
 		// No CLAUDE.md, memory or hooks.
 		"--safe-mode",
 		"--settings", space.Write("settings.json", settings),
 		// An argument would show in ps, and fail at 128 KiB.
-		"--system-prompt-file", space.Write("system-prompt.txt", []byte(c.system)),
-	}
-	if len(images) > 0 {
+		"--system-prompt-file", space.Write("system-prompt.txt", []byte(system)),
+	})
+	if readsImages {
 		args = append(args, "--restricted", "--tools", "Read", "--allowedTools", "Read", "--permission-prompts", "none")
 	} else {
 		args = append(args, "--tools", "")
 	}
-	if c.meta.Model != "" {
-		args = append(args, "--model", c.meta.Model)
+	if schema != "" {
+		args = append(args, "--json-schema", schema)
 	}
-	if c.meta.Effort != "" {
-		args = append(args, "--effort", c.meta.Effort)
-	}
-	if c.shape.JSON != nil {
-		args = append(args, "--json-schema", string(c.shape.JSON))
-	}
-	return cli.Command{Args: args, Env: p.guards(), Stdin: promptText(c.req.Prompt, space.Dir, images)}, nil
+	return cli.Command{Args: args, Env: p.guards()}, err
 }
 
 func promptText(prompt, dir string, images []string) string {

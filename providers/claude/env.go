@@ -1,6 +1,9 @@
 package claude
 
 import (
+	"net"
+	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,21 +34,46 @@ var overriding = []string{
 }
 
 func withholds(name string, config Config) bool {
-	if name == "CLAUDE_CODE_OAUTH_TOKEN" {
+	switch name {
+	case "CLAUDE_CODE_OAUTH_TOKEN":
 		// It would beat the login of an instance that has an account of its own.
 		return config.Env["CLAUDE_CONFIG_DIR"] != ""
+	case "ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS":
+		return isMeteredHost(config)
 	}
 	exportsPrompts := strings.HasPrefix(name, "OTEL_LOG_")
 	return billing.MatchString(name) || slices.Contains(overriding, name) || exportsPrompts
 }
 
-func (p *provider) passesBilling() bool {
+// isMeteredHost reports whether this process's ANTHROPIC_BASE_URL goes with a key
+// that is withheld. That host would get the plan's login in its place.
+func isMeteredHost(config Config) bool {
+	hasKey := func(get func(string) string) bool {
+		return get("ANTHROPIC_API_KEY") != "" || get("ANTHROPIC_AUTH_TOKEN") != ""
+	}
+	if !hasKey(os.Getenv) || hasKey(func(name string) string { return config.Env[name] }) {
+		return false
+	}
+	host, err := url.Parse(os.Getenv("ANTHROPIC_BASE_URL"))
+	return err != nil || host.Hostname() != "localhost" && !net.ParseIP(host.Hostname()).IsLoopback()
+}
+
+// metered reports whether the instance's env, or the user's settings, have
+// something other than the plan pay.
+func (p *provider) metered() bool {
+	var user settings
+	_ = p.readUserSettings(&user) // The CLI too ignores a file that it cannot read.
+	for name, value := range user.Env {
+		if string(value) != `""` && billing.MatchString(name) {
+			return true
+		}
+	}
 	for name, value := range p.tool.Config.Env {
 		if value != "" && billing.MatchString(name) {
 			return true
 		}
 	}
-	return false
+	return user.APIKeyHelper != ""
 }
 
 func (p *provider) guards() map[string]string {

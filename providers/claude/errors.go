@@ -43,7 +43,7 @@ func (p *provider) failure(t *turn) error {
 	}
 
 	failure := p.tool.Failure(reason, said)
-	if limit := t.rateLimit; reason == fault.Limit && limit != nil && limit.Status == "rejected" && limit.ResetsAt > 0 {
+	if limit := t.rateLimit; reason == fault.Limit && limit.rejected() {
 		failure = failure.WithRetryAfter(time.Until(time.Unix(limit.ResetsAt, 0)))
 		failure.ModelOnly = modelWindows.MatchString(limit.Type)
 	}

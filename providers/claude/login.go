@@ -26,6 +26,8 @@ func (p *provider) checkLogin(ctx context.Context, space *cli.Workspace) (string
 		return "", p.tool.Failure(fault.Auth, "not logged in")
 	case status.APIKeySource != "":
 		return "with a key from " + status.APIKeySource + ", so calls are billed", nil
+	case p.metered():
+		return "with a token or a cloud account, so calls are billed", nil
 	default:
 		return "with " + cmp.Or(status.AuthMethod, "an account"), nil
 	}

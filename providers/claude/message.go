@@ -3,7 +3,8 @@ package claude
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
+
+	"github.com/turnout-go/turnout/providers/internal/cli"
 )
 
 // A message is one of the CLI's JSON messages. Each type fills other fields.
@@ -11,10 +12,30 @@ type message struct {
 	Type    string `json:"type"`
 	Subtype string `json:"subtype"`
 	UUID    string `json:"uuid"`
+	// Prompt is the uuid of the user message that this one answers, if it says.
+	Prompt string `json:"user_message_uuid"`
 
 	// system/init
 	Model        string `json:"model"`
 	APIKeySource string `json:"apiKeySource"`
+	Version      string `json:"claude_code_version"`
+
+	// stream_event
+	Event struct {
+		Type  string `json:"type"`
+		Delta struct {
+			Text string `json:"text"`
+		} `json:"delta"`
+	} `json:"event"`
+
+	// control_response
+	Response struct {
+		Subtype  string `json:"subtype"`
+		ID       string `json:"request_id"`
+		Response struct {
+			Model string `json:"model"`
+		} `json:"response"`
+	} `json:"response"`
 
 	// assistant and user
 	Message struct {
@@ -58,26 +79,15 @@ type result struct {
 	} `json:"modelUsage"`
 }
 
-type rateLimit struct {
-	Status   string `json:"status"`
-	Type     string `json:"rateLimitType"`
-	ResetsAt int64  `json:"resetsAt"`
-}
+func (m message) answers(sent userMessage) bool { return m.Prompt == "" || m.Prompt == sent.UUID }
 
 // decodeLine returns the messages on a line of output: one, an array of them,
-// or none if the line is not JSON, such as a wrapper's banner.
+// or none.
 func decodeLine(line []byte) []message {
 	messages := make([]message, 1)
-	var err error
-	if bytes.HasPrefix(bytes.TrimSpace(line), []byte("[")) {
-		err = json.Unmarshal(line, &messages)
-	} else {
-		err = json.Unmarshal(line, &messages[0])
+	isArray := bytes.HasPrefix(bytes.TrimSpace(line), []byte("["))
+	if isArray && cli.Decode(line, &messages) || !isArray && cli.Decode(line, &messages[0]) {
+		return messages
 	}
-	// Message types that we do not read use some of these names for other
-	// things. The decoder skips such a field and fills the rest.
-	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !mistyped {
-		return nil
-	}
-	return messages
+	return nil
 }

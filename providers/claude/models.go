@@ -11,7 +11,7 @@ import (
 var ownModel = regexp.MustCompile(`^(claude-[\w.@:-]+|opus|sonnet|haiku|fable)(\[\w+\])?$`)
 
 func (p *provider) model(req promptgen.Request) string {
-	return p.tool.Config.Model(req.Model, nativeModel)
+	return p.tool.Model(req.Model, nativeModel)
 }
 
 func nativeModel(id string) string {

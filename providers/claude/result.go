@@ -92,5 +92,5 @@ func (p *provider) billed(t *turn) bool {
 		}
 	}
 	keyPaid := t.apiKeySource != "" && t.apiKeySource != "none" && t.apiKeySource != "oauth"
-	return keyPaid || p.tool.Getenv("ANTHROPIC_AUTH_TOKEN") != ""
+	return keyPaid || t.apiKeySource == "none" && p.metered()
 }

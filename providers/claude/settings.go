@@ -14,6 +14,8 @@ type settings struct {
 	// Even in safe mode, the user's style and language would be added to the prompt.
 	OutputStyle string `json:"outputStyle"`
 	Language    string `json:"language"`
+	// The user's other sessions could put messages into a warm process.
+	Inbound string `json:"crossSessionInbound"`
 	// The user's env would beat the process's, and so undo the guards.
 	Env map[string]json.RawMessage `json:"env"`
 
@@ -38,7 +40,7 @@ func (p *provider) settings(restricted bool) ([]byte, error) {
 	for name, value := range p.guards() {
 		env[name], _ = json.Marshal(value)
 	}
-	carried.OutputStyle, carried.Language, carried.Env = "default", "", env
+	carried.OutputStyle, carried.Language, carried.Inbound, carried.Env = "default", "", "refuse", env
 	return json.Marshal(carried)
 }
 

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/providers/internal/cli"
 )
 
 // syntheticModel marks an assistant message that the CLI wrote itself.
@@ -11,6 +14,10 @@ const syntheticModel = "<synthetic>"
 
 // A turn gathers the CLI's messages about one prompt.
 type turn struct {
+	req         promptgen.Request
+	quota       *cli.Quota
+	streamsText bool
+
 	model        string
 	apiKeySource string
 	// pieces is the answer so far. When a model runs out of output tokens the
@@ -24,6 +31,12 @@ type turn struct {
 
 type piece struct{ message, text string }
 
+// newTurn streams text only if all of it will be the answer's. The answer to a
+// schema is reshaped, and may be tried again.
+func (p *provider) newTurn(c call, allIsAnswer bool) *turn {
+	return &turn{req: c.req, quota: &p.quota, streamsText: allIsAnswer && c.req.ResponseSchema == nil}
+}
+
 // readLine reports whether the turn has ended.
 func (t *turn) readLine(line []byte) bool {
 	for _, m := range decodeLine(line) {
@@ -33,8 +46,15 @@ func (t *turn) readLine(line []byte) bool {
 }
 
 func (t *turn) read(m message) {
-	t.rateLimit = cmp.Or(m.APIErrorParams.RateLimit, m.RateLimit, t.rateLimit)
+	if report := cmp.Or(m.APIErrorParams.RateLimit, m.RateLimit); report != nil {
+		t.rateLimit = report
+		report.reportTo(t.quota)
+	}
 	switch {
+	case m.Event.Type == "content_block_delta" && t.streamsText:
+		t.req.Emit(m.Event.Delta.Text)
+	case m.Event.Type == "content_block_delta":
+		t.req.Emit("")
 	case m.Type == "system" && m.Subtype == "init":
 		t.model, t.apiKeySource = m.Model, m.APIKeySource
 	case m.Type == "assistant":

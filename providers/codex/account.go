@@ -3,10 +3,12 @@ package codex
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -74,6 +76,17 @@ func (a account) path(name string) string {
 func (a account) has(name string) bool {
 	_, err := os.Stat(a.path(name))
 	return err == nil
+}
+
+// stamp changes whenever one of the files that a server reads at its start does.
+func (a account) stamp() string {
+	var stamp strings.Builder
+	for _, name := range []string{"config.toml", loginFile, ".env"} {
+		if file, err := os.Stat(a.path(name)); err == nil {
+			fmt.Fprintln(&stamp, name, file.Size(), file.ModTime())
+		}
+	}
+	return stamp.String()
 }
 
 func (a account) providerID() string { return cmp.Or(a.config.text("model_provider"), builtInProvider) }

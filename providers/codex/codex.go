@@ -5,8 +5,11 @@ package codex
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"unicode/utf8"
+
+	"go.uber.org/fx"
 
 	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/promptgen"
@@ -20,44 +23,57 @@ const typeName = "codex"
 // longestPrompt is the CLI's own limit, in characters.
 const longestPrompt = 1 << 20
 
-// Module links the provider type "codex".
-var Module = providers.Type[Config]{
-	Name:        typeName,
-	Defaults:    cli.Defaults("codex"),
-	Open:        open,
-	Concurrency: cli.Concurrency,
-	Implicit:    true,
-	ChainRank:   2,
-}.Module()
+// callsPerServer is high, since an app-server unloads each call's thread.
+const callsPerServer = 1000
 
-// Config is the settings of a codex instance: Bin, TextModel, ModelMap,
-// Timeout, WorkDir and Env.
-type Config = cli.Config
+// Module links the provider type "codex".
+var Module = fx.Provide(func(app cli.App) providers.Link {
+	return providers.Type[Config]{
+		Name:        typeName,
+		Defaults:    cli.Defaults("codex", callsPerServer),
+		Concurrency: cli.Concurrency,
+		Implicit:    true,
+		ChainRank:   2,
+		Open: func(_ context.Context, _ string, config Config) (providers.Instance, error) {
+			return open(config, bool(app.OneShot))
+		},
+	}.Link()
+})
+
+// Config is the settings of a codex instance.
+type Config = providers.CLIConfig
 
 // withheld matches the variables that move a call from the plan to a bill, and
 // the one that would put its state outside its private folder.
 var withheld = regexp.MustCompile(`^(OPENAI_API_KEY|CODEX_API_KEY|OPENAI_(FEDERATION|IDENTITY_TOKEN)\w*|CODEX_SQLITE_HOME)$`)
 
 type provider struct {
-	tool  *cli.Tool
-	build buildCache
+	tool    *cli.Tool
+	build   buildCache
+	servers *servers
+	quota   cli.Quota
+	oneShot bool
 }
 
-func open(_ context.Context, _ string, config Config) (providers.Instance, error) {
+func open(config Config, oneShot bool) (providers.Instance, error) {
 	tool, err := cli.New(cli.Program{
-		Name:      typeName,
-		Install:   `run "npm install -g @openai/codex"`,
-		Login:     `run "codex login"`,
-		Withholds: withheld.MatchString,
+		Name:            typeName,
+		Install:         "npm install -g @openai/codex",
+		Login:           "codex login",
+		AccountVariable: "CODEX_HOME",
+		Withholds:       withheld.MatchString,
 	}, config)
 	if err != nil {
 		return providers.Instance{}, err
 	}
-	p := &provider{tool: tool, build: newBuildCache()}
+	p := &provider{tool: tool, build: newBuildCache(), oneShot: oneShot}
+	p.servers = &servers{config: config, run: p.runServer, all: map[*server]struct{}{}}
 	return providers.Instance{
 		Handlers:   []registry.Binding{promptgen.Task.Bind(p)},
 		Configured: tool.Configured,
 		Diagnose:   func(ctx context.Context) []providers.Finding { return tool.Diagnose(ctx, p.checkLogin) },
+		Quota:      p.quota.Windows,
+		Close:      p.servers.close,
 	}, nil
 }
 
@@ -69,33 +85,51 @@ func (p *provider) Estimate(req promptgen.Request) (registry.Cost, error) {
 	if err != nil {
 		return registry.Cost{}, err
 	}
-	return cli.Estimate(req, p.model(req), user.metered()), nil
+	return p.tool.Estimate(req, p.model(req), user.metered())
 }
 
 func (p *provider) Handle(ctx context.Context, req promptgen.Request) (promptgen.Answer, error) {
 	ctx, cancel := p.tool.Timed(ctx)
 	defer cancel()
-	call, err := p.newCall(req)
+	c, err := p.newCall(req)
 	if err != nil {
 		return promptgen.Answer{}, err
 	}
+	// "codex exec" cannot stream, so even a one-shot stream takes a server.
+	if p.canServe(c.user) && (!p.oneShot || req.Streams()) {
+		if answer, err := p.askWarm(ctx, c); !errors.Is(err, cli.ErrNotSent) {
+			return answer, err
+		}
+	}
+	return p.askOnce(ctx, c)
+}
+
+// canServe reports whether to try an app-server. A CLI that is logged out
+// must not be remembered as one that has none, and a server cannot be told to
+// ignore the config beside a keyring login.
+func (p *provider) canServe(user account) bool {
+	return *p.tool.Config.Warm > 0 && !p.loggedOut(user) && !user.loginInKeyring()
+}
+
+// askOnce answers a call with a process of its own.
+func (p *provider) askOnce(ctx context.Context, c call) (promptgen.Answer, error) {
 	space, err := p.tool.NewWorkspace()
 	if err != nil {
 		return promptgen.Answer{}, err
 	}
 	defer space.Remove()
 
-	command, err := p.command(ctx, space, call)
+	command, err := p.command(ctx, space, c)
 	if err != nil {
 		return promptgen.Answer{}, err
 	}
-	var turn turn
+	turn := newTurn(c, c.user.config.text("model"))
 	exit, err := p.tool.Run(ctx, space, command, turn.readLine)
 	if err != nil {
 		return promptgen.Answer{}, err
 	}
-	if !turn.ended && turn.lastError == "" {
+	if !turn.ended && turn.failure.Message == "" {
 		return promptgen.Answer{}, p.tool.NoResult(exit)
 	}
-	return p.answer(call, &turn)
+	return p.answer(c, turn)
 }

@@ -2,11 +2,9 @@ package codex
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"image"
 	"slices"
-	"strings"
 
 	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/internal/schema"
@@ -38,8 +36,7 @@ func (p *provider) newCall(req promptgen.Request) (call, error) {
 	if req.ResponseSchema != nil {
 		c.shape = schema.Strict(req.ResponseSchema)
 	}
-	// The CLI refuses instructions that are blank.
-	c.system = cmp.Or(strings.TrimSpace(req.System), cli.DefaultSystem) + c.shape.Instruction
+	c.system = cli.System(req) + c.shape.Instruction
 	return c, err
 }
 

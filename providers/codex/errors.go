@@ -20,13 +20,50 @@ var (
 	keyWords     = regexp.MustCompile(`^Missing environment variable`)
 	refusedLimit = regexp.MustCompile(`(?i)^your credit balance|^(insufficient_quota|usage_limit_reached|usage_not_included)$`)
 
+	planWords     = regexp.MustCompile(`usage limit`)
 	oneModelWords = regexp.MustCompile(`usage limit for .*Switch to another model`)
 	waitWords     = regexp.MustCompile(`(?i)try again in (\d[\d.hms]*[hms])\b`)
 	resetWords    = regexp.MustCompile(`(?i)try again at (?:(\w{3} \d+)(?:st|nd|rd|th)(, \d{4}) )?(\d+:\d\d [AP]M)`)
 )
 
-func (p *provider) failure(said string) *fault.Error {
-	failure := p.tool.Failure(reasonOf(said), said)
+// reasons holds the app-server's names for failures. One with "" is terminal.
+var reasons = map[string]fault.Reason{
+	"unauthorized":                   fault.Auth,
+	"usageLimitExceeded":             fault.Limit,
+	"rateLimitExceeded":              fault.Limit,
+	"serverOverloaded":               fault.Outage,
+	"internalServerError":            fault.Outage,
+	"flexUnavailable":                fault.Outage,
+	"policyCapacityUnavailable":      fault.Outage,
+	"httpConnectionFailed":           fault.Outage,
+	"responseStreamConnectionFailed": fault.Outage,
+	"responseStreamDisconnected":     fault.Outage,
+	"responseTooManyFailedAttempts":  fault.Outage,
+	"contextWindowExceeded":          "",
+	"modelNotFound":                  "",
+	"cyberPolicy":                    "",
+	"misalignmentPolicyViolation":    "",
+}
+
+func (p *provider) failureOf(c call, t *turn) *fault.Error {
+	failure := p.failure(turnError{Message: c.user.redact(t.failure.Message), Info: t.failure.Info})
+	if key := c.user.providerTable().text("env_key"); key != "" && failure.Reason == fault.Auth && !keyWords.MatchString(t.failure.Message) {
+		return failure.WithFix("check " + key)
+	}
+	// The report has the reset to the second, and the words only to the minute.
+	if wait := p.quota.ExhaustedFor(t.began); failure.Reason == fault.Limit && wait > 0 {
+		return failure.WithRetryAfter(wait)
+	}
+	// "codex exec" reports nothing else of the plan.
+	if failure.RetryAfter > 0 && !failure.ModelOnly && planWords.MatchString(t.failure.Message) {
+		p.quota.Report("plan", cli.Exhausted, time.Now().Add(failure.RetryAfter).Unix())
+	}
+	return failure
+}
+
+func (p *provider) failure(e turnError) *fault.Error {
+	said := e.Message
+	failure := p.tool.Failure(e.reason(), said)
 	switch {
 	case keyWords.MatchString(said):
 		return failure.WithFix(`set it, or pass it in the provider's "env"`)
@@ -36,6 +73,26 @@ func (p *provider) failure(said string) *fault.Error {
 	default:
 		return failure
 	}
+}
+
+// reason goes by the error's type, and by its words only if that is silent.
+func (e turnError) reason() fault.Reason {
+	var name string
+	var detailed map[string]struct {
+		Status int `json:"httpStatusCode"`
+	}
+	cli.Decode(e.Info, &name)
+	cli.Decode(e.Info, &detailed)
+	for key, detail := range detailed {
+		if detail.Status != 0 {
+			return cli.ReasonOfStatus(detail.Status)
+		}
+		name = key
+	}
+	if reason, known := reasons[name]; known {
+		return reason
+	}
+	return reasonOf(e.Message)
 }
 
 func reasonOf(said string) fault.Reason {

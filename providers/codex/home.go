@@ -33,7 +33,7 @@ func (p *provider) isolate(ctx context.Context, space *cli.Workspace, user accou
 		return cli.Command{}, fault.Unsupported.Errorf("on Windows the CLI cannot be kept from reading %s", skills)
 	}
 	// With no login the CLI would send the prompt all the same, to get a 401.
-	if user.usesLogin() && !user.has(loginFile) && !user.loginInKeyring() && !p.hasLoginVariable() {
+	if p.loggedOut(user) {
 		return cli.Command{}, p.tool.Failure(fault.Auth, "not logged in")
 	}
 	command := cli.Command{Env: p.privateHomes(space)}

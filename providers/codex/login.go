@@ -9,10 +9,10 @@ import (
 	"github.com/turnout-go/turnout/providers/internal/cli"
 )
 
-// hasLoginVariable reports whether the environment stands in for a stored login.
-func (p *provider) hasLoginVariable() bool {
+func (p *provider) loggedOut(user account) bool {
 	variables := []string{"CODEX_ACCESS_TOKEN", "CODEX_API_KEY", "OPENAI_IDENTITY_TOKEN_FILE"}
-	return slices.ContainsFunc(variables, func(name string) bool { return p.tool.Getenv(name) != "" })
+	byVariable := slices.ContainsFunc(variables, func(name string) bool { return p.tool.Getenv(name) != "" })
+	return user.usesLogin() && !user.has(loginFile) && !user.loginInKeyring() && !byVariable
 }
 
 func (p *provider) checkLogin(ctx context.Context, space *cli.Workspace) (string, error) {
@@ -26,7 +26,7 @@ func (p *provider) checkLogin(ctx context.Context, space *cli.Workspace) (string
 	}
 	switch key := user.providerTable().text("env_key"); {
 	case key != "" && p.tool.Getenv(key) == "" && !user.has(".env"):
-		return "", p.failure("Missing environment variable: " + key)
+		return "", p.failure(turnError{Message: "Missing environment variable: " + key})
 	case user.keyVariable != "":
 		return "with a key from " + user.keyVariable + ", so calls are billed", nil
 	case !user.usesLogin():
@@ -43,7 +43,9 @@ func (p *provider) checkLogin(ctx context.Context, space *cli.Workspace) (string
 		return "", p.tool.Failure(fault.Auth, reply.Stderr)
 	case user.metered():
 		return "with an API key, so calls are billed", nil
-	default:
-		return "with ChatGPT", nil
 	}
+	if p.canServe(user) {
+		p.refreshQuota(ctx, user)
+	}
+	return "with ChatGPT", nil
 }

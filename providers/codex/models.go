@@ -10,7 +10,7 @@ import (
 var ownModel = regexp.MustCompile(`^(?:openai/(\w[\w.:-]*)|((?:gpt-|codex-|o\d)[\w.:-]*))$`)
 
 func (p *provider) model(req promptgen.Request) string {
-	return p.tool.Config.Model(req.Model, nativeModel)
+	return p.tool.Model(req.Model, nativeModel)
 }
 
 func nativeModel(id string) string {

@@ -42,6 +42,9 @@ func (t *Tool) Diagnose(ctx context.Context, login LoginCheck) []providers.Findi
 	if err != nil {
 		return findings
 	}
+	if t.unset != nil {
+		return append(findings, finding("env", "", t.unset))
+	}
 	space, err := t.NewWorkspace()
 	if err != nil {
 		return append(findings, finding("work folder", "", err))

@@ -5,14 +5,17 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/turnout-go/turnout/fault"
 )
 
 var (
-	reference  = regexp.MustCompile(`^\$\{(\w+)\}$`)
-	secretName = regexp.MustCompile(`(?i)key|token|secret|password|headers`)
+	reference  = regexp.MustCompile(`\$\{\w+\}`)
+	secretName = regexp.MustCompile(`(?i)key|token($|[^s])|secret|password|headers`)
 	// looksLikeKey finds those that only the CLI knows: by the vendors' prefix, or
 	// in a URL's query.
 	looksLikeKey = regexp.MustCompile(`\bsk-[\w-]{8,}|(https?://[^\s?]+\?)\S+`)
@@ -21,23 +24,49 @@ var (
 // shortestSecret keeps a value such as "1" from being blanked in every message.
 const shortestSecret = 8
 
-func resolveEnv(written map[string]string) (map[string]string, error) {
-	env := make(map[string]string, len(written))
-	for name, value := range written {
+// resolveEnv fills in the references of the instance's env.
+func (t *Tool) resolveEnv() error {
+	env := make(map[string]string, len(t.Config.Env))
+	for name, written := range t.Config.Env {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
-			return nil, fmt.Errorf("env: %q is not the name of a variable", name)
+			return fmt.Errorf("env: %q is not the name of a variable", name)
 		}
-		var err error
-		if match := reference.FindStringSubmatch(value); match == nil {
-			env[name], err = expandHome(value)
-		} else if env[name] = os.Getenv(match[1]); env[name] == "" {
-			err = fmt.Errorf("%s is not set in the environment", match[1])
+		value, err := expandHome(written)
+		value = reference.ReplaceAllStringFunc(value, t.lookUp)
+		if err == nil && name == t.program.AccountVariable && value != "" {
+			value, err = filepath.Abs(value)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("env.%s: %w", name, err)
+			return fmt.Errorf("env.%s: %w", name, err)
+		}
+		env[name] = value
+	}
+	t.Config.Env = env
+	return nil
+}
+
+// lookUp does not fail the start for a variable that is not set, since the other
+// providers can serve.
+func (t *Tool) lookUp(written string) string {
+	name := strings.Trim(written, "${}")
+	value := os.Getenv(name)
+	if value == "" {
+		t.unset = fault.Auth.Errorf("its env names %s, which is not set", name).WithFix("set it, and start again")
+	}
+	return value
+}
+
+// loginAdvice is for the account or the key that this instance uses.
+func (t *Tool) loginAdvice() string {
+	for _, name := range slices.Sorted(maps.Keys(t.Config.Env)) {
+		if secretName.MatchString(name) && t.Config.Env[name] != "" {
+			return "check " + name + ` in the provider's "env"`
 		}
 	}
-	return env, nil
+	if dir := t.Config.Env[t.program.AccountVariable]; dir != "" {
+		return fmt.Sprintf("run %q with %s=%s", t.program.Login, t.program.AccountVariable, dir)
+	}
+	return fmt.Sprintf("run %q", t.program.Login)
 }
 
 // Getenv returns a variable as the CLI gets it, unless a command sets its own.

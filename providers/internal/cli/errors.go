@@ -56,7 +56,7 @@ func ReasonOfText(message string) fault.Reason {
 func (t *Tool) Failure(reason fault.Reason, message string) *fault.Error {
 	failure := reason.Errorf("%s", t.tidy(message))
 	if reason == fault.Auth {
-		failure.Fix = t.program.Login
+		failure.Fix = t.loginAdvice()
 	}
 	return failure
 }

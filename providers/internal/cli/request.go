@@ -2,10 +2,20 @@ package cli
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/turnout-go/turnout/promptgen"
 	"github.com/turnout-go/turnout/registry"
 )
+
+// System returns a request's system prompt. Both CLIs take a blank one for none,
+// and would go on with their own or the last.
+func System(req promptgen.Request) string {
+	if strings.TrimSpace(req.System) == "" {
+		return DefaultSystem
+	}
+	return req.System
+}
 
 // Effort returns both CLIs' name for a level of reasoning. Neither can turn it off.
 func Effort(reasoning promptgen.Reasoning) string {
@@ -17,8 +27,8 @@ func Effort(reasoning promptgen.Reasoning) string {
 
 // Estimate returns the cost of a call: nothing on a plan, and unknown with a
 // key, as the CLIs have no price table.
-func Estimate(req promptgen.Request, model string, metered bool) registry.Cost {
-	return registry.Cost{Model: cmp.Or(model, "default"), Tokens: req.RoughTokens(), Unknown: metered}
+func (t *Tool) Estimate(req promptgen.Request, model string, metered bool) (registry.Cost, error) {
+	return registry.Cost{Model: cmp.Or(model, "default"), Tokens: req.RoughTokens(), Unknown: metered}, t.Ready()
 }
 
 // Meta returns what can be said of a call before its answer.

@@ -76,7 +76,8 @@ func (t *Tool) command(space *Workspace, command Command) (proc.Command, error) 
 		return proc.Command{}, fault.Unsupported.Errorf("cmd.exe would read part of this request as a command").
 			WithFix(`set the provider's "bin" to the .exe`)
 	}
-	return proc.Command{Path: path, Args: command.Args, Env: t.environ(command.Env), Dir: space.Dir, Scratch: space.Dir}, nil
+	env := append(t.environ(command.Env), "TMPDIR="+filepath.Join(space.Dir, tempDir))
+	return proc.Command{Path: path, Args: command.Args, Env: env, Dir: space.Dir, Scratch: space.Dir}, nil
 }
 
 func isBatchFile(path string) bool {

@@ -3,6 +3,8 @@
 package cli
 
 import (
+	"cmp"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 
@@ -19,8 +21,10 @@ const DefaultSystem = "Answer the request directly. Output only the answer."
 type Program struct {
 	// Name is the provider type's name.
 	Name string
-	// Install and Login tell a person what to run.
+	// Install and Login are the commands that a person runs for that.
 	Install, Login string
+	// AccountVariable names the folder that holds the CLI's login.
+	AccountVariable string
 	// Withholds reports whether a variable of this process, named in upper case,
 	// is kept from the CLI unless the config passes it.
 	Withholds func(name string) bool
@@ -30,20 +34,29 @@ type Program struct {
 type Tool struct {
 	Config  Config
 	program Program
+	// unset is the error for a variable that the env names and that is not set.
+	unset error
 }
 
 // New checks the settings. It does not look for the program, which may be
 // installed while the app runs.
 func New(program Program, config Config) (*Tool, error) {
-	config, err := config.resolved()
-	return &Tool{Config: config, program: program}, err
+	config, err := withAbsolutePaths(config)
+	if err != nil {
+		return nil, err
+	}
+	t := &Tool{Config: config, program: program}
+	return t, t.resolveEnv()
 }
 
-// Configured reports whether the program exists.
-func (t *Tool) Configured() bool {
+// Ready returns why no call can be tried, if none can.
+func (t *Tool) Ready() error {
 	_, err := t.Path()
-	return err == nil
+	return cmp.Or(err, t.unset)
 }
+
+// Configured reports whether a call can be tried.
+func (t *Tool) Configured() bool { return t.Ready() == nil }
 
 // Path finds the program.
 func (t *Tool) Path() (string, error) {
@@ -65,5 +78,5 @@ func (t *Tool) Path() (string, error) {
 }
 
 func (t *Tool) missing(format string, args ...any) *fault.Error {
-	return fault.Missing.Errorf(format, args...).WithFix(t.program.Install + `, or set the provider's "bin"`)
+	return fault.Missing.Errorf(format, args...).WithFix(fmt.Sprintf(`run %q, or set the provider's "bin"`, t.program.Install))
 }

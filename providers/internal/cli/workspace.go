@@ -10,6 +10,9 @@ import (
 	"github.com/turnout-go/turnout/promptgen"
 )
 
+// tempDir is where a CLI's own temp files go, which it does not always remove.
+const tempDir = "tmp"
+
 // Command is one start of a CLI.
 type Command struct {
 	Args []string
@@ -28,9 +31,6 @@ type Workspace struct {
 // NewWorkspace makes a folder that only this user can read. Its owner must call
 // [Workspace.Remove].
 func (t *Tool) NewWorkspace() (*Workspace, error) {
-	if _, err := t.Path(); err != nil {
-		return nil, err
-	}
 	var dir string
 	err := os.MkdirAll(t.Config.WorkDir, 0o700)
 	if err == nil {
@@ -39,7 +39,7 @@ func (t *Tool) NewWorkspace() (*Workspace, error) {
 	if err != nil {
 		return nil, fault.Missing.Errorf("no folder to work in: %w", err).WithFix(`set the provider's "workDir"`)
 	}
-	return &Workspace{Dir: dir}, nil
+	return &Workspace{Dir: dir, err: os.Mkdir(filepath.Join(dir, tempDir), 0o700)}, nil
 }
 
 // Write makes a file, and the folders above it, and returns its path.

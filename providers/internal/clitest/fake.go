@@ -59,7 +59,7 @@ func newFake(t *testing.T, name string, all scripts) *Fake {
 
 func install(dir, name string, all scripts) (*Fake, error) {
 	f := &Fake{Name: name, Home: filepath.Join(dir, "home"), dir: dir, scripts: all, runs: map[string]Run{}}
-	f.Config = cli.Config{Bin: filepath.Join(dir, name), WorkDir: filepath.Join(dir, "work"), Env: map[string]string{"HOME": f.Home}}
+	f.Config = cli.Config{Warm: new(0), Bin: filepath.Join(dir, name), WorkDir: filepath.Join(dir, "work"), Env: map[string]string{"HOME": f.Home}}
 	self, err := os.Executable()
 	return f, errors.Join(err, os.MkdirAll(f.Home, 0o700), os.Symlink(self, f.Config.Bin), save(filepath.Join(dir, scriptsFile), all))
 }

@@ -1,0 +1,125 @@
+package promptgen
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/registry"
+	"github.com/turnout-go/turnout/route"
+)
+
+// StreamTimeouts bound the silences of a stream. A zero one is off.
+type StreamTimeouts struct {
+	// FirstToken is the longest wait for a provider's first sign of life, after
+	// the wait in its lane. Past it the provider has an outage.
+	FirstToken time.Duration `koanf:"firstTokenTimeout" min:"1" doc:"The longest that a stream waits for a provider's first token."`
+	// Idle is the longest silence after that.
+	Idle time.Duration `koanf:"idleTimeout" min:"1" doc:"The longest silence within a stream."`
+}
+
+// Streams reports whether the caller reads the answer as it is written.
+func (r Request) Streams() bool { return r.emitter != nil }
+
+// Emit gives the caller the next piece of the answer's text, if it [Request.Streams].
+// An empty piece is a sign of life, such as from a model that is thinking.
+//
+// A handler calls it from its own goroutine, before it returns, and it blocks
+// while the caller reads. The answer that the handler returns must begin with
+// all that it has emitted.
+func (r Request) Emit(text string) {
+	if r.emitter != nil {
+		r.emitter.emit(text)
+	}
+}
+
+// An emitter is the provider's side of one attempt at a stream.
+type emitter struct {
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	stream *stream
+
+	silence *time.Timer
+	alive   atomic.Bool
+	// reading is set while the caller's loop body runs.
+	reading atomic.Bool
+}
+
+// attempt runs a handler, and for a stream watches it.
+func attempt(ctx context.Context, req Request, handler registry.Handler[Request, Answer]) (Answer, error) {
+	if req.stream == nil {
+		return handler.Handle(ctx, req)
+	}
+	e := &emitter{stream: req.stream}
+	e.ctx, e.cancel = context.WithCancelCause(ctx)
+	defer e.cancel(nil)
+	defer context.AfterFunc(e.ctx, e.freeSlotIfStuck)()
+	e.allowSilence(e.stream.timeouts.FirstToken)
+	defer e.allowSilence(0)
+
+	req.emitter = e
+	answer, err := handler.Handle(e.ctx, req)
+	switch cause := context.Cause(e.ctx); {
+	case err == nil:
+		return answer, e.stream.check(answer)
+	case errors.Is(cause, fault.Outage) && ctx.Err() == nil:
+		return Answer{}, cause
+	default:
+		return Answer{}, err
+	}
+}
+
+func (e *emitter) emit(text string) {
+	e.alive.Store(true)
+	if text != "" {
+		// The time that the caller takes is no silence of the provider's.
+		e.allowSilence(0)
+		e.send(text)
+	}
+	e.allowSilence(e.stream.timeouts.Idle)
+}
+
+func (e *emitter) send(text string) {
+	e.reading.Store(true)
+	defer e.reading.Store(false)
+	if e.ctx.Err() != nil {
+		return
+	}
+	var provider string
+	if !e.stream.started {
+		route.Commit(e.ctx)
+		provider = route.ProviderOf(e.ctx)
+	}
+	e.stream.sendText(provider, text)
+}
+
+// allowSilence restarts the watch on the provider. 0 allows any.
+func (e *emitter) allowSilence(longest time.Duration) {
+	switch {
+	case longest == 0 && e.silence != nil:
+		e.silence.Stop()
+	case longest == 0:
+	case e.silence == nil:
+		e.silence = time.AfterFunc(longest, e.giveUp)
+	default:
+		e.silence.Reset(longest)
+	}
+}
+
+func (e *emitter) giveUp() {
+	if e.alive.Load() {
+		e.cancel(fault.Outage.Errorf("silent for %s", e.stream.timeouts.Idle))
+	} else {
+		e.cancel(fault.Outage.Errorf("no first token in %s", e.stream.timeouts.FirstToken))
+	}
+}
+
+// freeSlotIfStuck covers a caller that cancels and never comes back for the next
+// event, which leaves the handler blocked.
+func (e *emitter) freeSlotIfStuck() {
+	if e.reading.Load() {
+		route.Abandon(e.ctx)
+	}
+}

@@ -1,0 +1,97 @@
+package promptgen
+
+import (
+	"context"
+	"hash/maphash"
+	"iter"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/route"
+)
+
+// Event is one step of a streamed answer.
+type Event struct {
+	Type EventType `json:"type"`
+	// Provider is the instance that answers, in a start event.
+	Provider string `json:"provider,omitempty"`
+	// Text is the next piece of the answer, in a text event.
+	Text string `json:"text,omitempty"`
+	// Result is the whole, in a done event.
+	Result *Result `json:"result,omitempty"`
+}
+
+// EventType says what an [Event] holds.
+type EventType string
+
+// A stream is one start, then its text, then one done. An error can take the
+// place of any of them, and is the last that the stream yields.
+const (
+	// EventStart comes with the first content. From then on there is no fallback.
+	EventStart EventType = "start"
+	// EventText pieces join up to the result's text.
+	EventText EventType = "text"
+	// EventDone means that the answer is complete, and has passed its schema.
+	EventDone EventType = "done"
+)
+
+// Stream is [Generator.Generate] with the answer in pieces, as it is written. A
+// provider that cannot stream gives it in one piece.
+//
+// Each range over the result makes one call, which holds its slot in the lane
+// until the answer ends, the loop is left or ctx ends.
+func (g *Generator) Stream(ctx context.Context, req Request, opts ...route.Option) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+
+		s := &stream{yield: yield, leave: cancel, timeouts: *g.timeouts.Load()}
+		streamed := req
+		streamed.stream = s
+		result, err := g.call(ctx, streamed, opts)
+		if err != nil {
+			s.deliver(Event{}, err)
+			return
+		}
+		s.sendText(result.Provider, result.Text[s.sentSize:])
+		s.deliver(Event{Type: EventDone, Result: &result}, nil)
+	}
+}
+
+// A stream is the reader's side of one call.
+type stream struct {
+	yield    func(Event, error) bool
+	leave    context.CancelFunc
+	timeouts StreamTimeouts
+
+	started, left bool
+	// The text so far is not kept, since the provider keeps it too.
+	sentSize int
+	sentHash maphash.Hash
+}
+
+func (s *stream) deliver(event Event, err error) {
+	if !s.left && !s.yield(event, err) {
+		s.left = true
+		s.leave()
+	}
+}
+
+func (s *stream) sendText(provider, text string) {
+	if !s.started {
+		s.started = true
+		s.deliver(Event{Type: EventStart, Provider: provider}, nil)
+	}
+	if text != "" {
+		s.sentSize += len(text)
+		_, _ = s.sentHash.WriteString(text)
+		s.deliver(Event{Type: EventText, Text: text}, nil)
+	}
+}
+
+// check makes sure that the reader is not left with text that is not the answer's.
+func (s *stream) check(answer Answer) error {
+	if s.sentSize <= len(answer.Text) && maphash.String(s.sentHash.Seed(), answer.Text[:s.sentSize]) == s.sentHash.Sum64() {
+		return nil
+	}
+	return fault.Interrupted.Errorf("the provider took back text that it had streamed")
+}

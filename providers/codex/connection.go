@@ -1,0 +1,146 @@
+package codex
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"strconv"
+	"sync"
+
+	"github.com/turnout-go/turnout/providers/internal/cli"
+)
+
+const methodNotFound = -32601
+
+var errGone = errors.New("the app-server has gone")
+
+// A connection carries the requests and notifications of many calls over one
+// app-server's pipes.
+type connection struct {
+	*cli.Session
+	quota *cli.Quota
+	// outgoing lets a call give up on a server that does not read.
+	outgoing chan []byte
+	gone     chan struct{}
+
+	mu      sync.Mutex
+	lastID  int
+	replies map[string]chan incoming
+	threads map[string]*inbox
+}
+
+func newConnection(session *cli.Session, quota *cli.Quota) *connection {
+	return &connection{
+		Session:  session,
+		quota:    quota,
+		outgoing: make(chan []byte),
+		gone:     make(chan struct{}),
+		replies:  map[string]chan incoming{},
+		threads:  map[string]*inbox{},
+	}
+}
+
+// run moves messages until the server has gone.
+func (c *connection) run() {
+	var writers sync.WaitGroup
+	defer writers.Wait()
+	defer c.Close()
+	defer close(c.gone)
+
+	writers.Go(c.write)
+	for {
+		line, err := c.Read()
+		if err != nil {
+			return
+		}
+		var m incoming
+		switch {
+		case !cli.Decode(line, &m):
+		case m.ID != nil && m.Method != "":
+			// With no tools it has nothing to ask, but must never be left waiting.
+			refusal := incoming{ID: m.ID, Error: &rpcError{Code: methodNotFound, Message: "not supported"}}
+			writers.Go(func() { _ = c.send(context.Background(), cli.Line(refusal)) })
+		default:
+			c.dispatch(m, len(line))
+		}
+	}
+}
+
+func (c *connection) write() {
+	for {
+		select {
+		case line := <-c.outgoing:
+			if c.Write(line) != nil {
+				c.Close()
+			}
+		case <-c.gone:
+			return
+		}
+	}
+}
+
+func (c *connection) dispatch(m incoming, size int) {
+	if m.Params.RateLimits != nil {
+		m.Params.RateLimits.reportTo(c.quota)
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if reply, ok := c.replies[string(m.ID)]; ok {
+		delete(c.replies, string(m.ID))
+		reply <- m
+	} else if thread, ok := c.threads[m.Params.ThreadID]; ok {
+		thread.put(m, size)
+	}
+}
+
+func (c *connection) send(ctx context.Context, line []byte) error {
+	select {
+	case c.outgoing <- line:
+		return nil
+	case <-c.gone:
+		return errors.Join(errGone, cli.ErrNotSent)
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// request sends a request, and waits for its reply.
+func request[Params any](ctx context.Context, c *connection, method string, params Params) (payload, error) {
+	reply := make(chan incoming, 1)
+	c.mu.Lock()
+	c.lastID++
+	id := strconv.Itoa(c.lastID)
+	c.replies[id] = reply
+	c.mu.Unlock()
+
+	err := c.send(ctx, cli.Line(envelope[Params]{ID: json.RawMessage(id), Method: method, Params: params}))
+	if err != nil {
+		return payload{}, err
+	}
+	select {
+	case m := <-reply:
+		if m.Error != nil {
+			return payload{}, m.Error
+		}
+		return *cmp.Or(m.Result, &payload{}), nil
+	case <-c.gone:
+		return payload{}, errGone
+	case <-ctx.Done():
+		return payload{}, context.Cause(ctx)
+	}
+}
+
+// listen collects a thread's notifications until the returned function is called.
+func (c *connection) listen(thread string) (*inbox, func()) {
+	box := newInbox(c.gone)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.threads[thread] = box
+	return box, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.threads, thread)
+	}
+}

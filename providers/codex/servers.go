@@ -1,0 +1,153 @@
+package codex
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/turnout-go/turnout/providers/internal/cli"
+)
+
+// servers keeps an instance's app-server. One that is retired takes no new
+// calls, and ends after its last.
+type servers struct {
+	config Config
+	// run keeps a server from its start to its end, which is ctx's or its own.
+	run        func(ctx context.Context, user account, ready func(*connection))
+	handshakes cli.Handshakes
+	running    sync.WaitGroup
+
+	mu      sync.Mutex
+	current *server
+	all     map[*server]struct{}
+	closed  bool
+}
+
+type server struct {
+	// stamp tells the user's files as the server read them, which it does once.
+	stamp   string
+	started time.Time
+	stop    context.CancelFunc
+	// ready is closed when the start has ended, with a connection or without.
+	ready      chan struct{}
+	connection *connection
+
+	// Guarded by servers.mu.
+	users, calls int
+	idle         *time.Timer
+}
+
+// use runs work on the server, which it starts if need be. work reports whether
+// the server is fit for further calls.
+func (s *servers) use(ctx context.Context, user account, work func(*connection) (fit bool)) error {
+	srv := s.enter(user)
+	if srv == nil {
+		return cli.ErrNotSent
+	}
+	fit := true
+	defer func() { s.leave(srv, fit) }()
+
+	select {
+	case <-srv.ready:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if srv.connection == nil {
+		return cli.ErrNotSent
+	}
+	fit = work(srv.connection)
+	return nil
+}
+
+func (s *servers) enter(user account) *server {
+	stamp := user.stamp()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	if old := s.current; old != nil {
+		worn := old.calls >= s.config.WarmCalls || time.Since(old.started) >= s.config.WarmAge
+		if worn || old.stamp != stamp {
+			s.retire(old)
+		}
+	}
+	if s.current == nil {
+		if s.closed || !s.handshakes.WorthTrying() {
+			return nil
+		}
+		s.current = s.start(user, stamp)
+	}
+	s.current.users++
+	s.current.calls++
+	return s.current
+}
+
+func (s *servers) start(user account, stamp string) *server {
+	ctx, stop := context.WithCancel(context.Background())
+	srv := &server{stamp: stamp, started: time.Now(), stop: stop, ready: make(chan struct{})}
+	srv.idle = time.AfterFunc(s.config.WarmIdle, func() { s.retireIfIdle(srv) })
+	s.all[srv] = struct{}{}
+
+	s.running.Go(func() {
+		s.run(ctx, user, func(c *connection) {
+			s.handshakes.Record(true)
+			srv.connection = c
+			close(srv.ready)
+		})
+		if srv.connection == nil {
+			defer close(srv.ready)
+			if ctx.Err() == nil {
+				s.handshakes.Record(false)
+			}
+		}
+		s.forget(srv)
+	})
+	return srv
+}
+
+func (s *servers) leave(srv *server, fit bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	srv.users--
+	if !fit || srv != s.current {
+		s.retire(srv)
+	} else {
+		srv.idle.Reset(s.config.WarmIdle)
+	}
+}
+
+func (s *servers) retireIfIdle(srv *server) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if srv.users == 0 {
+		s.retire(srv)
+	}
+}
+
+func (s *servers) retire(srv *server) {
+	if s.current == srv {
+		s.current = nil
+	}
+	srv.idle.Stop()
+	if srv.users == 0 {
+		srv.stop()
+	}
+}
+
+func (s *servers) forget(srv *server) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.retire(srv)
+	delete(s.all, srv)
+}
+
+// close ends every server, and waits for that until ctx ends.
+func (s *servers) close(ctx context.Context) error {
+	s.mu.Lock()
+	s.closed = true
+	for srv := range s.all {
+		srv.stop()
+	}
+	s.mu.Unlock()
+	return cli.Await(ctx, &s.running)
+}

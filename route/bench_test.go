@@ -1,0 +1,75 @@
+package route_test
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/turnout-go/turnout/limits"
+	"github.com/turnout-go/turnout/registry"
+	"github.com/turnout-go/turnout/route"
+)
+
+var idle = registry.Task[int, int]{Name: "idle"}
+
+func idleRouter(tb testing.TB, lane limits.LaneConfig, work func()) *route.Router {
+	handlers, lanes := &registry.Registry{}, &limits.Lanes{}
+	require.NoError(tb, handlers.Register("a", idle.BindFunc(func(_ context.Context, in int) (int, error) {
+		work()
+		return in, nil
+	})))
+	lanes.Configure(limits.Config{Defaults: lane}, nil)
+	router := route.New(handlers, lanes, nil)
+	router.Start(map[string]route.Policy{idle.Name: {DefaultProvider: "a"}})
+	return router
+}
+
+func TestARoutedCallAllocatesAtMostFourTimes(t *testing.T) {
+	router := idleRouter(t, limits.LaneConfig{}, func() {})
+
+	allocations := testing.AllocsPerRun(100, func() {
+		if _, err := route.Call(t.Context(), router, idle, 1); err != nil {
+			t.Error(err)
+		}
+	})
+
+	assert.LessOrEqual(t, allocations, 4.0)
+}
+
+func BenchmarkCall(b *testing.B) {
+	router := idleRouter(b, limits.LaneConfig{}, func() {})
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := route.Call(context.Background(), router, idle, 1); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+// The handler yields, or the callers would take turns and never fill the queue.
+func BenchmarkCrowdedLane(b *testing.B) {
+	for _, callers := range []int{100, 10_000} {
+		b.Run(fmt.Sprint(callers), func(b *testing.B) {
+			router := idleRouter(b, limits.LaneConfig{Concurrency: 4}, runtime.Gosched)
+			var calls atomic.Int64
+			var group sync.WaitGroup
+			b.ReportAllocs()
+			for range callers {
+				group.Go(func() {
+					for calls.Add(1) <= int64(b.N) {
+						if _, err := route.Call(context.Background(), router, idle, 1); err != nil {
+							b.Error(err)
+						}
+					}
+				})
+			}
+			group.Wait()
+		})
+	}
+}
