@@ -47,12 +47,9 @@ type emitter struct {
 	reading atomic.Bool
 }
 
-// attempt runs a handler, and for a stream watches it.
-func attempt(ctx context.Context, req Request, handler registry.Handler[Request, Answer]) (Answer, error) {
-	if req.stream == nil {
-		return handler.Handle(ctx, req)
-	}
-	e := &emitter{stream: req.stream}
+// attempt runs a handler, and watches it.
+func (s *stream) attempt(ctx context.Context, req Request, handler registry.Handler[Request, Answer]) (Answer, error) {
+	e := &emitter{stream: s}
 	e.ctx, e.cancel = context.WithCancelCause(ctx)
 	defer e.cancel(nil)
 	defer context.AfterFunc(e.ctx, e.freeSlotIfStuck)()

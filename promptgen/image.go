@@ -10,6 +10,7 @@ import (
 	_ "image/jpeg"
 	_ "image/png"
 	"os"
+	"slices"
 
 	_ "golang.org/x/image/webp" // And the fourth.
 
@@ -48,20 +49,39 @@ func (i Image) Extension() string {
 	return "." + i.format
 }
 
-// loadImages returns images that hold data and no path, so that every provider
-// of a chain gets the same bytes.
-func loadImages(images []Image) ([]Image, error) {
-	if len(images) > MaxImages {
-		return nil, fmt.Errorf("%d images are more than the limit of %d", len(images), MaxImages)
+// loadImages gives the request copies of its images that hold data and no path,
+// so that every provider of a chain gets the same bytes.
+func (r *Request) loadImages() (err error) {
+	count := r.imageCount()
+	if count == 0 {
+		return nil
 	}
+	if count > MaxImages {
+		return fmt.Errorf("%d images are more than the limit of %d", count, MaxImages)
+	}
+	var loader imageLoader
+	r.Messages = slices.Clone(r.Messages)
+	for i, message := range r.Messages {
+		if r.Messages[i].Images, err = loader.load(message.Images); err != nil {
+			return err
+		}
+	}
+	r.Images, err = loader.load(r.Images)
+	return err
+}
+
+// An imageLoader counts the images of one request.
+type imageLoader struct{ count, size int }
+
+func (l *imageLoader) load(images []Image) ([]Image, error) {
 	var loaded []Image
-	total := 0
-	for position, source := range images {
+	for _, source := range images {
+		l.count++
 		img, err := source.load()
 		if err != nil {
-			return nil, fmt.Errorf("image %d: %w", position+1, err)
+			return nil, fmt.Errorf("image %d: %w", l.count, err)
 		}
-		if total += len(img.Data); total > MaxTotalImageSize {
+		if l.size += len(img.Data); l.size > MaxTotalImageSize {
 			return nil, fmt.Errorf("the images together are %w", text.TooLarge(MaxTotalImageSize))
 		}
 		loaded = append(loaded, img)

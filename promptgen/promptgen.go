@@ -16,7 +16,7 @@ import (
 var Task = registry.Task[Request, Answer]{
 	Name:    "prompt-gen",
 	Prepare: Request.prepare,
-	Around:  attempt,
+	Wrap:    guard,
 	Finish:  Request.finish,
 	Meter:   Answer.cost,
 }

@@ -2,30 +2,26 @@ package promptgen
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/internal/schema"
-	"github.com/turnout-go/turnout/internal/text"
 )
 
-// MaxTextSize is the most bytes in a prompt, and in a system prompt.
-const MaxTextSize = 16 << 20
-
+// The limits of a request's text, in bytes.
 const (
-	maxModelSize   = 256
-	maxTemperature = 2
-	maxMaxTokens   = 1_000_000_000 // so that an estimate cannot overflow
-	bytesPerToken  = 4
+	// MaxTextSize holds for a prompt, a system prompt, a message and a tool result.
+	MaxTextSize = 16 << 20
+	// MaxConversationSize holds for all of them together.
+	MaxConversationSize = 64 << 20
 )
 
-// Request is a prompt and how to answer it. Only Prompt is required.
+const bytesPerToken = 4
+
+// Request is a prompt and how to answer it. It needs a Prompt, Messages, or both.
 type Request struct {
-	Prompt string `json:"prompt"`
+	// Prompt is the user's last turn.
+	Prompt string `json:"prompt,omitempty"`
+	// Messages is the conversation before it.
+	Messages []Message `json:"messages,omitempty"`
 	// System replaces the provider's system prompt.
 	System string `json:"system,omitempty"`
 	// Model is a model id, such as "anthropic/claude-opus-5.5". A provider that
@@ -40,6 +36,16 @@ type Request struct {
 	// fits it, or the call fails.
 	ResponseSchema json.RawMessage `json:"responseSchema,omitempty"`
 	Reasoning      Reasoning       `json:"reasoning,omitempty"`
+	// Stop ends the answer before the first of these texts.
+	Stop []string `json:"stop,omitempty"`
+
+	Tools      []Tool     `json:"tools,omitempty"`
+	ToolChoice ToolChoice `json:"toolChoice,omitempty"`
+
+	// CacheSystem asks the provider to cache the tools and the system prompt. With
+	// the messages that have Cache, there may be four such marks.
+	CacheSystem bool     `json:"cacheSystem,omitempty"`
+	CacheTTL    CacheTTL `json:"cacheTtl,omitempty"`
 
 	compiled *schema.Schema
 	stream   *stream
@@ -57,83 +63,67 @@ const (
 	ReasoningHigh   Reasoning = "high"
 )
 
-// RoughTokens guesses how many tokens the call will use, for an estimate.
+// CacheTTL is how long a provider keeps what it is asked to cache.
+type CacheTTL string
+
+// The times that a cache can have. Empty leaves it to the provider.
+const (
+	CacheFiveMinutes CacheTTL = "5m"
+	CacheOneHour     CacheTTL = "1h"
+)
+
+// CacheHints names the request's hints on caching, for [Meta.Ignored].
+func (r Request) CacheHints() []string {
+	var hints []string
+	if r.CacheSystem {
+		hints = append(hints, "cacheSystem")
+	}
+	if r.CacheTTL != "" {
+		hints = append(hints, "cacheTtl")
+	}
+	if r.cachedMessages() > 0 {
+		hints = append(hints, "cache")
+	}
+	return hints
+}
+
+// RoughTokens guesses how many tokens the request is, for an estimate.
 func (r Request) RoughTokens() int {
-	size := len(r.Prompt) + len(r.System) + len(r.ResponseSchema)
-	return (size+bytesPerToken-1)/bytesPerToken + len(r.Images)*tokensPerImage + r.MaxTokens
+	size := r.textSize() + len(r.ResponseSchema)
+	for _, tool := range r.Tools {
+		size += len(tool.Name) + len(tool.Description) + len(tool.InputSchema)
+	}
+	return (size+bytesPerToken-1)/bytesPerToken + r.imageCount()*tokensPerImage
 }
 
-func (r Request) prepare() (Request, error) {
-	r.Reasoning = Reasoning(strings.ToLower(string(r.Reasoning)))
-	err := r.check()
-	if err == nil {
-		r.Images, err = loadImages(r.Images)
-	}
-	if err == nil {
-		err = r.compileSchema()
-	}
-	if err != nil {
-		return Request{}, fault.Invalid.Errorf("%w", err)
-	}
-	return r, nil
-}
-
-func (r Request) check() error {
-	if strings.TrimSpace(r.Prompt) == "" {
-		return errors.New("the prompt is empty")
-	}
-	if err := checkText(r.Prompt); err != nil {
-		return fmt.Errorf("the prompt is %w", err)
-	}
-	if err := checkText(r.System); err != nil {
-		return fmt.Errorf("the system prompt is %w", err)
-	}
-	if len(r.Model) > maxModelSize || strings.ContainsFunc(r.Model, unicode.IsControl) {
-		return fmt.Errorf("a model id is one line of at most %d bytes", maxModelSize)
-	}
-	if t := r.Temperature; t != nil && !(*t >= 0 && *t <= maxTemperature) {
-		return fmt.Errorf("temperature %v is not from 0 to %d", *t, maxTemperature)
-	}
-	if r.MaxTokens < 0 || r.MaxTokens > maxMaxTokens {
-		return fmt.Errorf("maxTokens %d is not from 0 to %d", r.MaxTokens, maxMaxTokens)
-	}
-	switch r.Reasoning {
-	case "", ReasoningOff, ReasoningLow, ReasoningMedium, ReasoningHigh:
-		return nil
-	default:
-		return fmt.Errorf("reasoning %q is not off, low, medium or high", r.Reasoning)
-	}
-}
-
-func checkText(s string) error {
-	if len(s) > MaxTextSize {
-		return text.TooLarge(MaxTextSize)
-	}
-	if !utf8.ValidString(s) {
-		return text.ErrNotText
-	}
-	return nil
-}
-
-func (r *Request) compileSchema() (err error) {
-	r.compiled = nil
-	// A JSON null decodes into a RawMessage as it stands.
-	if len(r.ResponseSchema) == 0 || string(r.ResponseSchema) == "null" {
-		r.ResponseSchema = nil
-		return nil
-	}
-	if r.compiled, err = schema.Compile(r.ResponseSchema); err != nil {
-		return fmt.Errorf("response schema: %w", err)
-	}
-	r.ResponseSchema = r.compiled.JSON()
-	return nil
-}
-
-func (r Request) finish(answer Answer) (Answer, error) {
-	if r.compiled != nil {
-		if err := r.compiled.Validate(answer.Text); err != nil {
-			return Answer{}, fault.Terminal.Errorf("the answer does not fit the response schema: %w", err)
+func (r Request) textSize() int {
+	size := len(r.System)
+	for turn := range r.Turns() {
+		size += len(turn.Text)
+		for _, call := range turn.ToolCalls {
+			size += len(call.Input)
+		}
+		for _, result := range turn.ToolResults {
+			size += len(result.Text)
 		}
 	}
-	return answer.withDefaults(), nil
+	return size
+}
+
+func (r Request) imageCount() int {
+	count := 0
+	for turn := range r.Turns() {
+		count += len(turn.Images)
+	}
+	return count
+}
+
+func (r Request) cachedMessages() int {
+	count := 0
+	for _, message := range r.Messages {
+		if message.Cache {
+			count++
+		}
+	}
+	return count
 }

@@ -25,9 +25,14 @@ type Answer struct {
 	Text         string       `json:"text"`
 	FinishReason FinishReason `json:"finishReason"`
 	ToolCalls    []ToolCall   `json:"toolCalls"`
+	// StopSequence is the one that ended the answer, if the provider says.
+	StopSequence string `json:"stopSequence,omitempty"`
+	// Thinking goes into the next request with [Answer.Message].
+	Thinking []Thinking `json:"thinking,omitempty"`
 	// CostUSD is what this call adds to a bill: 0 on a plan.
 	CostUSD float64 `json:"costUsd"`
 	// CostUnknown says that the call may be billed, at a price that is not known.
+	// In JSON the cost is then null.
 	CostUnknown bool  `json:"costUnknown,omitempty"`
 	Usage       Usage `json:"usage"`
 	Meta        Meta  `json:"meta"`
@@ -36,15 +41,15 @@ type Answer struct {
 // FinishReason says why the model stopped.
 type FinishReason string
 
-// FinishStop means that the answer is complete.
-const FinishStop FinishReason = "stop"
-
-// ToolCall is a model's request to run a tool. The CLI providers make none.
-type ToolCall struct {
-	ID    string          `json:"id"`
-	Name  string          `json:"name"`
-	Input json.RawMessage `json:"input"`
-}
+// The reasons. A refusal is none: it is an error.
+const (
+	// FinishStop means that the answer is complete, or met a stop sequence.
+	FinishStop FinishReason = "stop"
+	// FinishLength means that it was cut at its token limit. It has no tool calls.
+	FinishLength FinishReason = "length"
+	// FinishToolCalls means that the model waits for the results of its calls.
+	FinishToolCalls FinishReason = "tool_calls"
+)
 
 // Usage counts a call's tokens. A count that the backend does not report is 0.
 type Usage struct {
@@ -80,6 +85,33 @@ type BackendUsage struct {
 	OutputTokens int `json:"outputTokens"`
 }
 
+// answerJSON has an answer's fields, and a cost that can be null.
+type answerJSON struct {
+	answerFields
+	CostUSD *float64 `json:"costUsd"`
+}
+
+type answerFields Answer
+
+func (a Answer) toJSON() answerJSON {
+	if a.CostUnknown {
+		return answerJSON{answerFields: answerFields(a)}
+	}
+	return answerJSON{answerFields(a), &a.CostUSD}
+}
+
+// MarshalJSON writes a cost that is not known as null.
+func (a Answer) MarshalJSON() ([]byte, error) { return json.Marshal(a.toJSON()) }
+
+// MarshalJSON writes the answer's fields, and then the result's own.
+func (r Result) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		answerJSON
+		Provider string          `json:"provider"`
+		Attempts []route.Attempt `json:"attempts"`
+	}{r.toJSON(), r.Provider, r.Attempts})
+}
+
 // LogValue gives the model and the answer's length, so that an answer that is
 // passed to a logger does not end up in the log.
 func (a Answer) LogValue() slog.Value {
@@ -100,6 +132,9 @@ func (a Answer) cost() registry.Cost {
 
 // withDefaults fills in what a handler may leave out.
 func (a Answer) withDefaults() Answer {
+	if len(a.ToolCalls) > 0 {
+		a.FinishReason = FinishToolCalls
+	}
 	a.FinishReason = cmp.Or(a.FinishReason, FinishStop)
 	if a.ToolCalls == nil {
 		a.ToolCalls = []ToolCall{}

@@ -16,6 +16,8 @@ type Event struct {
 	Provider string `json:"provider,omitempty"`
 	// Text is the next piece of the answer, in a text event.
 	Text string `json:"text,omitempty"`
+	// ToolCall is a whole call, in a tool call event.
+	ToolCall *ToolCall `json:"toolCall,omitempty"`
 	// Result is the whole, in a done event.
 	Result *Result `json:"result,omitempty"`
 }
@@ -23,13 +25,15 @@ type Event struct {
 // EventType says what an [Event] holds.
 type EventType string
 
-// A stream is one start, then its text, then one done. An error can take the
+// A stream is one start, then its text, its tool calls and one done. An error can take the
 // place of any of them, and is the last that the stream yields.
 const (
 	// EventStart comes with the first content. From then on there is no fallback.
 	EventStart EventType = "start"
 	// EventText pieces join up to the result's text.
 	EventText EventType = "text"
+	// EventToolCall comes only once the whole answer has, so it is safe to run.
+	EventToolCall EventType = "toolCall"
 	// EventDone means that the answer is complete, and has passed its schema.
 	EventDone EventType = "done"
 )
@@ -53,6 +57,9 @@ func (g *Generator) Stream(ctx context.Context, req Request, opts ...route.Optio
 			return
 		}
 		s.sendText(result.Provider, result.Text[s.sentSize:])
+		for _, call := range result.ToolCalls {
+			s.deliver(Event{Type: EventToolCall, ToolCall: &call}, nil)
+		}
 		s.deliver(Event{Type: EventDone, Result: &result}, nil)
 	}
 }

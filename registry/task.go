@@ -10,8 +10,8 @@ type Task[In, Out any] struct {
 	// Prepare checks an input once, before any provider sees it, and returns
 	// the form that handlers get.
 	Prepare func(In) (In, error)
-	// Around runs in each handler's place, inside its lane, and calls it.
-	Around func(ctx context.Context, in In, handler Handler[In, Out]) (Out, error)
+	// Wrap puts each handler, as it is bound, inside what holds for all of them.
+	Wrap func(Handler[In, Out]) Handler[In, Out]
 	// Finish checks a handler's output against the prepared input, and returns
 	// the form that callers get.
 	Finish func(In, Out) (Out, error)
@@ -80,8 +80,8 @@ func (t Task[In, Out]) Bind(handler Handler[In, Out]) Binding {
 	if handler == nil {
 		return Binding{}
 	}
-	if t.Around != nil {
-		handler = surrounded[In, Out]{handler, t.Around}
+	if t.Wrap != nil {
+		handler = t.Wrap(handler)
 	}
 	return Binding{
 		task:    taskEntry{signature: t.signature(), dynamic: t.dynamic()},
@@ -96,14 +96,3 @@ func (t Task[In, Out]) BindFunc(handle func(ctx context.Context, in In) (Out, er
 	}
 	return t.Bind(HandlerFunc[In, Out](handle))
 }
-
-type surrounded[In, Out any] struct {
-	handler Handler[In, Out]
-	around  func(context.Context, In, Handler[In, Out]) (Out, error)
-}
-
-func (s surrounded[In, Out]) Handle(ctx context.Context, in In) (Out, error) {
-	return s.around(ctx, in, s.handler)
-}
-
-func (s surrounded[In, Out]) Estimate(in In) (Cost, error) { return Estimate(s.handler, in) }

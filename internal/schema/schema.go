@@ -34,10 +34,26 @@ type Schema struct {
 	// at the first problem and describes none, which is far less work.
 	opposite *jsonschema.Schema
 	meter    meter
+	isObject bool
 }
 
 // Compile checks a schema as it came from a file or a caller.
 func Compile(source []byte) (*Schema, error) {
+	outcome := compilations.get(source)
+	return outcome.schema, outcome.err
+}
+
+type compilation struct {
+	schema *Schema
+	err    error
+}
+
+var compilations = newMemo(func(source []byte) (outcome compilation) {
+	outcome.schema, outcome.err = compileAnew(source)
+	return outcome
+})
+
+func compileAnew(source []byte) (*Schema, error) {
 	if len(source) > MaxSize {
 		return nil, text.TooLarge(MaxSize)
 	}
@@ -59,7 +75,7 @@ func Compile(source []byte) (*Schema, error) {
 		return nil, err
 	}
 
-	s := &Schema{json: root.encode()}
+	s := &Schema{json: root.encode(), isObject: root.get("type").is("object")}
 	if err := s.compile(); err != nil {
 		return nil, explain(err)
 	}
@@ -106,6 +122,9 @@ func explain(err error) error {
 
 // JSON returns the schema as compact UTF-8, with its keywords in proper case.
 func (s *Schema) JSON() json.RawMessage { return s.json }
+
+// IsObject reports whether the schema's type is "object".
+func (s *Schema) IsObject() bool { return s.isObject }
 
 // Validate checks that answer is one JSON value that fits the schema. Its error
 // says where and by which keyword, and quotes no value of the answer.

@@ -27,7 +27,11 @@ const (
 // object requires all its properties and allows no other. An optional property
 // becomes one that may be null. If no such form means the same, as for a map
 // or an allOf, the schema is asked for [InWords].
-func Strict(source json.RawMessage) Shape {
+func Strict(source json.RawMessage) Shape { return strictShapes.get(source) }
+
+var strictShapes = newMemo(strict)
+
+func strict(source []byte) Shape {
 	root, wrapped, err := objectRoot(source)
 	if err != nil || !withinStrictLimits(root) {
 		return InWords(source)

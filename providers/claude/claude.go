@@ -70,6 +70,8 @@ func open(config Config, memory *memoryBudget) (providers.Instance, error) {
 	}, nil
 }
 
+func (p *provider) Features() promptgen.Features { return promptgen.Features{Images: true} }
+
 func (p *provider) Estimate(req promptgen.Request) (registry.Cost, error) {
 	return p.tool.Estimate(req, p.model(req), p.metered())
 }

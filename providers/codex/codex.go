@@ -77,6 +77,8 @@ func open(config Config, oneShot bool) (providers.Instance, error) {
 	}, nil
 }
 
+func (p *provider) Features() promptgen.Features { return promptgen.Features{Images: true} }
+
 func (p *provider) Estimate(req promptgen.Request) (registry.Cost, error) {
 	if len(req.Prompt) > longestPrompt && utf8.RuneCountInString(req.Prompt) > longestPrompt {
 		return registry.Cost{}, fault.Unsupported.Errorf("it takes prompts of at most %d characters", longestPrompt)

@@ -6,6 +6,7 @@ package echo
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/promptgen"
@@ -33,17 +34,33 @@ func open(_ context.Context, _ string, config Config) (providers.Instance, error
 
 type handler struct{ config Config }
 
+// Features are all there, so that echo can stand in for any provider in a test.
+func (handler) Features() promptgen.Features {
+	return promptgen.Features{Images: true, History: true, Tools: true, Stop: true}
+}
+
 func (h handler) Estimate(req promptgen.Request) (registry.Cost, error) {
 	if req.ResponseSchema != nil && h.config.Answer == "" {
 		return registry.Cost{}, fault.Unsupported.Errorf("it has no model to fill in a schema").
 			WithFix(`set its "answer" to JSON that fits`)
 	}
+	if req.ToolChoice.Forces() {
+		return registry.Cost{}, fault.Unsupported.Errorf("it has no model to call a tool")
+	}
 	return registry.Cost{Model: typeName}, nil
 }
 
 func (h handler) Handle(_ context.Context, req promptgen.Request) (promptgen.Answer, error) {
+	var last string
+	for turn := range req.Turns() {
+		last = turn.Text
+	}
+	text := cmp.Or(h.config.Answer, Prefix+last)
+	for _, stop := range req.Stop {
+		text, _, _ = strings.Cut(text, stop)
+	}
 	return promptgen.Answer{
-		Text: cmp.Or(h.config.Answer, Prefix+req.Prompt),
+		Text: text,
 		Meta: promptgen.Meta{Provider: typeName, Model: typeName, ModelRequested: req.Model},
 	}, nil
 }

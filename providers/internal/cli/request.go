@@ -28,7 +28,7 @@ func Effort(reasoning promptgen.Reasoning) string {
 // Estimate returns the cost of a call: nothing on a plan, and unknown with a
 // key, as the CLIs have no price table.
 func (t *Tool) Estimate(req promptgen.Request, model string, metered bool) (registry.Cost, error) {
-	return registry.Cost{Model: cmp.Or(model, "default"), Tokens: req.RoughTokens(), Unknown: metered}, t.Ready()
+	return registry.Cost{Model: cmp.Or(model, "default"), Tokens: req.RoughTokens() + req.MaxTokens, Unknown: metered}, t.Ready()
 }
 
 // Meta returns what can be said of a call before its answer.
@@ -41,5 +41,6 @@ func (t *Tool) Meta(req promptgen.Request, model string) promptgen.Meta {
 	if req.MaxTokens != 0 {
 		meta.Ignored = append(meta.Ignored, "maxTokens")
 	}
+	meta.Ignored = append(meta.Ignored, req.CacheHints()...)
 	return meta
 }

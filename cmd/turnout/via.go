@@ -1,0 +1,38 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/route"
+)
+
+// providerFlag is --provider, which pins a call.
+type providerFlag struct {
+	names []string
+	flags *pflag.FlagSet
+}
+
+func (f *providerFlag) add(cmd *cobra.Command, c *cli) {
+	f.flags = cmd.Flags()
+	f.flags.StringSliceVarP(&f.names, "provider", "p", nil, "use only this `provider`, or these in order: claude,codex")
+	_ = cmd.RegisterFlagCompletionFunc("provider", c.completeProviders)
+}
+
+// options pins the call even for an empty flag, which is then an error. A name
+// that is not known is left for the call to report.
+func (f *providerFlag) options(known []string) []route.Option {
+	if !f.flags.Changed("provider") {
+		return nil
+	}
+	names := make([]string, len(f.names))
+	for i, name := range f.names {
+		resolved, _ := config.Resolve(strings.TrimSpace(name), known)
+		names[i] = cmp.Or(resolved, name)
+	}
+	return []route.Option{route.Via(names...)}
+}

@@ -1,0 +1,117 @@
+package embeddings
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/registry"
+)
+
+// Offer is what a provider embeds with.
+type Offer struct {
+	// Models are those that it is known to serve. The first is its default.
+	Models []string
+	// OnlyThose refuses a call that names another, even as the first of a chain.
+	OnlyThose bool
+	// BatchTexts and BatchBytes bound a batch. 0 means no bound.
+	BatchTexts, BatchBytes int
+}
+
+// Offerer is a handler that declares its models and its batches. Any other gets
+// all the texts at once, and is never a fallback.
+type Offerer interface {
+	Offer() Offer
+}
+
+// progress is what the attempts of one call share, so that a retry or a fallback
+// pays only for the batches that are left.
+type progress struct {
+	first  *batcher
+	answer Answer
+}
+
+type batcher struct {
+	handler registry.Handler[Request, Answer]
+	offer   Offer
+}
+
+func inBatches(handler registry.Handler[Request, Answer]) registry.Handler[Request, Answer] {
+	b := &batcher{handler: handler}
+	if offerer, ok := handler.(Offerer); ok {
+		b.offer = offerer.Offer()
+	}
+	return b
+}
+
+// Estimate runs for each provider in turn, even one that then cannot serve. So it
+// is the first of the chain that settles the model, on a bad day too.
+func (b *batcher) Estimate(req Request) (registry.Cost, error) {
+	done := req.progress
+	if done.first == nil {
+		done.first, done.answer.Model = b, req.Model
+		if req.Model == "" && len(b.offer.Models) > 0 {
+			done.answer.Model = b.offer.Models[0]
+		}
+	}
+	model := done.answer.Model
+	if !slices.Contains(b.offer.Models, model) && (b != done.first || b.offer.OnlyThose) {
+		return registry.Cost{}, fault.Unsupported.Errorf("it is not known to embed with the call's model, %q", model).
+			WithFix(`if it does, set its "embedModel"`)
+	}
+	return registry.Estimate(b.handler, req.left())
+}
+
+func (b *batcher) Handle(ctx context.Context, req Request) (Answer, error) {
+	done := &req.progress.answer
+	for len(done.Vectors) < len(req.Input) {
+		batch := req.left()
+		batch.Input = batch.Input[:b.batchSize(batch.Input)]
+		answer, err := b.handler.Handle(ctx, batch)
+		if err == nil {
+			err = done.add(answer, batch)
+		}
+		if err != nil {
+			return Answer{}, err
+		}
+	}
+	return *done, nil
+}
+
+// left returns the request for the texts that have no vector yet.
+func (r Request) left() Request {
+	done := r.progress.answer
+	return Request{Input: r.Input[len(done.Vectors):], Model: done.Model, Dimensions: r.Dimensions}
+}
+
+func (b *batcher) batchSize(texts []string) int {
+	most, size := min(len(texts), cmp.Or(b.offer.BatchTexts, len(texts))), 0
+	for i, input := range texts[:most] {
+		if size += len(input); i > 0 && b.offer.BatchBytes > 0 && size > b.offer.BatchBytes {
+			return i
+		}
+	}
+	return most
+}
+
+func (a *Answer) add(answer Answer, batch Request) error {
+	if len(answer.Vectors) != len(batch.Input) {
+		return fault.Outage.Errorf("%d vectors came for %d texts", len(answer.Vectors), len(batch.Input))
+	}
+	length := cmp.Or(batch.Dimensions, len(answer.Vectors[0]))
+	if len(a.Vectors) > 0 {
+		length = len(a.Vectors[0])
+	}
+	for _, vector := range answer.Vectors {
+		if len(vector) != length || length == 0 {
+			return fault.Terminal.Errorf("a vector of %d dimensions came, where %d are expected", len(vector), length)
+		}
+	}
+	a.Vectors = append(a.Vectors, answer.Vectors...)
+	a.Model = cmp.Or(a.Model, answer.Model)
+	a.Tokens += answer.Tokens
+	a.CostUSD += answer.CostUSD
+	a.CostUnknown = a.CostUnknown || answer.CostUnknown
+	return nil
+}

@@ -1,0 +1,137 @@
+// Package embeddings is the "embed" task: texts in, a vector for each out.
+//
+// The vectors of different models cannot be compared, so a call never crosses
+// models. Its model is the one that it names, or else its first provider's, and
+// it falls back only to a provider that declares the same.
+package embeddings
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/turnout-go/turnout/internal/text"
+	"github.com/turnout-go/turnout/registry"
+	"github.com/turnout-go/turnout/route"
+)
+
+// The limits of a request.
+const (
+	MaxInputs    = 1_000_000
+	MaxInputSize = 1 << 20
+)
+
+const bytesPerToken = 4
+
+// Task is what a provider binds its handler to. The handler gets the texts in
+// batches, and says how large they may be by being an [Offerer].
+var Task = registry.Task[Request, Answer]{
+	Name:    "embed",
+	Prepare: Request.prepare,
+	Wrap:    inBatches,
+	Meter:   Answer.cost,
+}
+
+// Request is the texts to embed. Only Input is required.
+type Request struct {
+	Input []string `json:"input"`
+	// Model is the model's name. Empty means that of the first provider of the chain.
+	Model string `json:"model,omitempty"`
+	// Dimensions shortens the vectors, for a model that can.
+	Dimensions int `json:"dimensions,omitempty"`
+
+	progress *progress
+}
+
+// Answer is what a handler returns. Only Vectors is required.
+type Answer struct {
+	// Vectors has one for each text, in their order.
+	Vectors [][]float32 `json:"vectors"`
+	// Model is the model of all of them. Store it with them.
+	Model   string  `json:"model"`
+	Tokens  int     `json:"tokens"`
+	CostUSD float64 `json:"costUsd"`
+	// CostUnknown says that the price is not known, so that a CostUSD of 0 does
+	// not mean free.
+	CostUnknown bool `json:"costUnknown,omitempty"`
+}
+
+// Result is an answer, with the way that it came.
+type Result struct {
+	Answer
+	// Provider is the instance that embedded the last batch.
+	Provider string          `json:"provider"`
+	Attempts []route.Attempt `json:"attempts"`
+}
+
+// Embedder embeds texts. It is safe for concurrent use.
+type Embedder struct {
+	router *route.Router
+}
+
+// New returns an embedder that sends its calls through router.
+func New(router *route.Router) *Embedder { return &Embedder{router: router} }
+
+// Embed returns a vector for each text. See [route.Call] for its errors.
+func (e *Embedder) Embed(ctx context.Context, req Request, opts ...route.Option) (Result, error) {
+	routed, err := route.Call(ctx, e.router, Task, req, opts...)
+	return Result{Answer: routed.Output, Provider: routed.Provider, Attempts: routed.Attempts}, err
+}
+
+// Estimate checks req as Embed does, and says what it would cost. It sends nothing.
+func (e *Embedder) Estimate(ctx context.Context, req Request, opts ...route.Option) (route.Quote, error) {
+	return route.Estimate(ctx, e.router, Task, req, opts...)
+}
+
+// Providers returns every provider that a call can name.
+func (e *Embedder) Providers() []string { return e.router.Providers(Task.Name) }
+
+// RoughTokens guesses how many tokens the call will use, for an estimate.
+func (r Request) RoughTokens() int {
+	tokens := 0
+	for _, input := range r.Input {
+		tokens += (len(input) + bytesPerToken - 1) / bytesPerToken
+	}
+	return tokens
+}
+
+func (r Request) prepare() (Request, error) {
+	if len(r.Input) == 0 || len(r.Input) > MaxInputs {
+		return r, fmt.Errorf("%d texts, where there must be 1 to %d", len(r.Input), MaxInputs)
+	}
+	if r.Dimensions < 0 {
+		return r, fmt.Errorf("dimensions %d is negative", r.Dimensions)
+	}
+	for i, input := range r.Input {
+		if err := checkInput(input); err != nil {
+			return r, fmt.Errorf("text %d is %w", i+1, err)
+		}
+	}
+	r.progress = &progress{}
+	return r, nil
+}
+
+func checkInput(input string) error {
+	switch {
+	case len(input) > MaxInputSize:
+		return text.TooLarge(MaxInputSize)
+	case !utf8.ValidString(input):
+		return text.ErrNotText
+	case strings.TrimSpace(input) == "":
+		return errors.New("empty")
+	default:
+		return nil
+	}
+}
+
+// LogValue gives the model and the number of vectors, which can give their texts away.
+func (a Answer) LogValue() slog.Value {
+	return slog.GroupValue(slog.String("model", a.Model), slog.Int("vectors", len(a.Vectors)))
+}
+
+func (a Answer) cost() registry.Cost {
+	return registry.Cost{Model: a.Model, Tokens: a.Tokens, USD: a.CostUSD, Unknown: a.CostUnknown}
+}

@@ -1,0 +1,43 @@
+package schema
+
+import "sync"
+
+const (
+	mostRemembered    = 256
+	largestRemembered = 32 << 10
+)
+
+// A memo remembers what a pure function made of the schemas that it has seen. A
+// service sends the same few again and again, and each takes longer to work
+// through than all the rest of a call.
+type memo[T any] struct {
+	make func(source []byte) T
+
+	mu    sync.RWMutex
+	known map[string]T
+}
+
+func newMemo[T any](make func(source []byte) T) *memo[T] {
+	return &memo[T]{make: make, known: map[string]T{}}
+}
+
+func (m *memo[T]) get(source []byte) T {
+	m.mu.RLock()
+	made, ok := m.known[string(source)]
+	m.mu.RUnlock()
+	if ok {
+		return made
+	}
+	made = m.make(source)
+	if len(source) > largestRemembered {
+		return made
+	}
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(m.known) == mostRemembered {
+		clear(m.known)
+	}
+	m.known[string(source)] = made
+	return made
+}

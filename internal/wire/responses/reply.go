@@ -1,0 +1,94 @@
+package responses
+
+import (
+	"encoding/json"
+
+	"github.com/turnout-go/turnout/internal/wire"
+	"github.com/turnout-go/turnout/promptgen"
+)
+
+type reply struct {
+	Model      string      `json:"model"`
+	Status     string      `json:"status"`
+	Output     []replyItem `json:"output"`
+	Incomplete struct {
+		Reason string `json:"reason"`
+	} `json:"incomplete_details"`
+	Usage *struct {
+		Input   int `json:"input_tokens"`
+		Output  int `json:"output_tokens"`
+		Details struct {
+			Cached     int `json:"cached_tokens"`
+			CacheWrite int `json:"cache_write_tokens"`
+		} `json:"input_tokens_details"`
+	} `json:"usage"`
+	Error *wire.Error `json:"error"`
+}
+
+type replyItem struct {
+	Type      string          `json:"type"`
+	ID        string          `json:"id"`
+	Content   []part          `json:"content"`
+	CallID    string          `json:"call_id"`
+	Name      string          `json:"name"`
+	Arguments string          `json:"arguments"`
+	Summary   json.RawMessage `json:"summary"`
+	Encrypted string          `json:"encrypted_content"`
+}
+
+// Decode reads a reply that is not streamed.
+func (Format) Decode(body []byte, call *wire.Call) (wire.Reply, error) {
+	var r reply
+	if err := wire.Unmarshal(body, &r); err != nil {
+		return wire.Reply{}, err
+	}
+	return r.translate(call)
+}
+
+func (r *reply) translate(call *wire.Call) (wire.Reply, error) {
+	if r.Error != nil {
+		return wire.Reply{}, r.Error
+	}
+	if r.Status != "completed" && r.Status != "incomplete" {
+		return wire.Reply{}, wire.Malformed("it is not completed")
+	}
+
+	var out wire.Reply
+	for _, output := range r.Output {
+		output.addTo(&out, call)
+	}
+	out.Finish(r.Status == "incomplete")
+	out.Refused = out.Refused || r.Incomplete.Reason == "content_filter"
+	out.Meta.Model = r.Model
+	if u := r.Usage; u != nil {
+		out.Counted = u.Input > 0
+		out.Meta.Usage = promptgen.BackendUsage{InputTokens: u.Input, OutputTokens: u.Output}
+		out.Usage = promptgen.Usage{
+			PromptTokens:     u.Input,
+			CompletionTokens: u.Output,
+			CachedTokens:     u.Details.Cached,
+			CacheWriteTokens: u.Details.CacheWrite,
+		}
+	}
+	return out, nil
+}
+
+func (i *replyItem) addTo(out *wire.Reply, call *wire.Call) {
+	switch {
+	case i.Type == "message":
+		for _, p := range i.Content {
+			out.Text += p.Text
+			out.Refused = out.Refused || p.Type == "refusal"
+		}
+	case i.Type == "function_call":
+		out.Call(i.CallID, i.Name, []byte(i.Arguments))
+	// Without its content the host would look it up, and has stored nothing.
+	case i.Type == "reasoning" && i.Encrypted != "":
+		thought := item{Type: i.Type, ID: i.ID, Summary: i.Summary, Encrypted: i.Encrypted}
+		if len(thought.Summary) == 0 {
+			thought.Summary = json.RawMessage("[]")
+		}
+		block, _ := wire.Marshal(&thought)
+		out.Think(call, out.Text != "", block)
+	}
+}

@@ -1,0 +1,64 @@
+package responses
+
+import (
+	"cmp"
+	"io"
+	"strings"
+
+	"github.com/turnout-go/turnout/internal/wire"
+)
+
+type event struct {
+	Type     string      `json:"type"`
+	Delta    string      `json:"delta"`
+	Item     *replyItem  `json:"item"`
+	Response *reply      `json:"response"`
+	Error    *wire.Error `json:"error"`
+}
+
+// An assembly waits for the final event, which has the whole reply.
+type assembly struct {
+	reply *reply
+	// items stand in for the output, which some hosts leave out of that event.
+	items []replyItem
+	emit  func(string)
+	event event
+}
+
+// DecodeStream reads a streamed reply.
+func (Format) DecodeStream(body io.Reader, call *wire.Call, emit func(string)) (wire.Reply, error) {
+	a := &assembly{emit: emit}
+	if err := wire.ReadEvents(body, a.read); err != nil {
+		return wire.Reply{}, err
+	}
+	if len(a.reply.Output) == 0 {
+		a.reply.Output = a.items
+	}
+	return a.reply.translate(call)
+}
+
+func (a *assembly) read(data []byte) (last bool, err error) {
+	if string(data) == "[DONE]" {
+		return false, wire.ErrCutShort
+	}
+	a.event = event{}
+	e := &a.event
+	if err := wire.Unmarshal(data, e); err != nil {
+		return false, err
+	}
+	switch status := strings.TrimPrefix(e.Type, "response."); {
+	case e.Type == "response.output_text.delta":
+		a.emit(e.Delta)
+	case e.Type == "error", e.Error != nil:
+		return false, wire.ParseError(data)
+	case e.Type == "response.output_item.done" && e.Item != nil:
+		a.items = append(a.items, *e.Item)
+	case e.Delta != "", e.Item != nil && e.Item.Type == "reasoning":
+		a.emit("")
+	case e.Response != nil && (status == "completed" || status == "incomplete" || status == "failed"):
+		a.reply = e.Response
+		a.reply.Status = cmp.Or(a.reply.Status, status)
+		return true, nil
+	}
+	return false, nil
+}

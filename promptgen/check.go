@@ -1,0 +1,140 @@
+package promptgen
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/internal/schema"
+	"github.com/turnout-go/turnout/internal/text"
+)
+
+const (
+	maxModelSize   = 256
+	maxTemperature = 2
+	maxMaxTokens   = 1_000_000_000 // so that an estimate cannot overflow
+	maxStops       = 64
+	maxCacheMarks  = 4
+)
+
+func (r Request) prepare() (Request, error) {
+	r = r.asSingleTurn()
+	r.Reasoning = Reasoning(strings.ToLower(string(r.Reasoning)))
+	err := cmp.Or(r.checkContent(), r.checkSettings(), r.checkCache())
+	if err == nil {
+		err = r.loadImages()
+	}
+	if err == nil {
+		r.Tools, err = prepareTools(r.Tools, r.ToolChoice)
+	}
+	if err == nil {
+		err = r.compileSchema()
+	}
+	if err != nil {
+		return Request{}, fault.Invalid.Errorf("%w", err)
+	}
+	return r, nil
+}
+
+func (r Request) checkContent() error {
+	needsPrompt := len(r.Messages) == 0 || len(r.Images) > 0 || r.Prompt != ""
+	if needsPrompt && strings.TrimSpace(r.Prompt) == "" {
+		return errors.New("the prompt is empty")
+	}
+	if err := checkText(r.System); err != nil {
+		return fmt.Errorf("the system prompt is %w", err)
+	}
+	if len(r.Messages) == 0 {
+		if err := checkText(r.Prompt); err != nil {
+			return fmt.Errorf("the prompt is %w", err)
+		}
+		return nil
+	}
+	if r.textSize() > MaxConversationSize {
+		return fmt.Errorf("the conversation is %w", text.TooLarge(MaxConversationSize))
+	}
+	return r.checkMessages()
+}
+
+func (r Request) checkSettings() error {
+	if len(r.Model) > maxModelSize || strings.ContainsFunc(r.Model, unicode.IsControl) {
+		return fmt.Errorf("a model id is one line of at most %d bytes", maxModelSize)
+	}
+	if t := r.Temperature; t != nil && !(*t >= 0 && *t <= maxTemperature) {
+		return fmt.Errorf("temperature %v is not from 0 to %d", *t, maxTemperature)
+	}
+	if r.MaxTokens < 0 || r.MaxTokens > maxMaxTokens {
+		return fmt.Errorf("maxTokens %d is not from 0 to %d", r.MaxTokens, maxMaxTokens)
+	}
+	if len(r.Stop) > maxStops || slices.Contains(r.Stop, "") {
+		return fmt.Errorf("there may be %d stop sequences, and none empty", maxStops)
+	}
+	switch r.Reasoning {
+	case "", ReasoningOff, ReasoningLow, ReasoningMedium, ReasoningHigh:
+		return nil
+	default:
+		return fmt.Errorf("reasoning %q is not off, low, medium or high", r.Reasoning)
+	}
+}
+
+func (r Request) checkCache() error {
+	if r.CacheTTL != "" && r.CacheTTL != CacheFiveMinutes && r.CacheTTL != CacheOneHour {
+		return fmt.Errorf("cacheTtl %q is not 5m or 1h", r.CacheTTL)
+	}
+	marks := r.cachedMessages()
+	if r.CacheSystem {
+		marks++
+	}
+	if marks > maxCacheMarks {
+		return fmt.Errorf("%d cache marks are more than the limit of %d", marks, maxCacheMarks)
+	}
+	return nil
+}
+
+func checkText(s string) error {
+	if len(s) > MaxTextSize {
+		return text.TooLarge(MaxTextSize)
+	}
+	if !utf8.ValidString(s) {
+		return text.ErrNotText
+	}
+	return nil
+}
+
+// isAbsent allows for a JSON null, which decodes into a RawMessage as it stands.
+func isAbsent(source []byte) bool { return len(source) == 0 || string(source) == "null" }
+
+func (r *Request) compileSchema() (err error) {
+	r.compiled = nil
+	if isAbsent(r.ResponseSchema) {
+		r.ResponseSchema = nil
+		return nil
+	}
+	if r.compiled, err = schema.Compile(r.ResponseSchema); err != nil {
+		return fmt.Errorf("response schema: %w", err)
+	}
+	r.ResponseSchema = r.compiled.JSON()
+	return nil
+}
+
+func (r Request) finish(answer Answer) (Answer, error) {
+	answer = answer.withDefaults()
+	// The schema is for the answer that comes after the tools.
+	if r.compiled == nil || len(answer.ToolCalls) > 0 {
+		return answer, nil
+	}
+	err := r.compiled.Validate(answer.Text)
+	switch {
+	case answer.FinishReason == FinishLength && err != nil:
+		return Answer{}, fault.Terminal.Errorf("the answer was cut at its token limit").WithFix("raise maxTokens")
+	case err != nil:
+		return Answer{}, fault.Terminal.Errorf("the answer does not fit the response schema: %w", err)
+	default:
+		return answer, nil
+	}
+}

@@ -1,0 +1,160 @@
+package promptgen
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/route"
+)
+
+const (
+	defaultSteps    = 20
+	defaultParallel = 8
+)
+
+// ErrStepLimit is the cause when a model still calls tools at a loop's last step.
+var ErrStepLimit = errors.New("the step limit is reached")
+
+// Loop runs the tools that a model calls, until it answers.
+type Loop struct {
+	Funcs []Func
+	// MaxSteps is the most calls to the model. 0 means 20.
+	MaxSteps int
+	// MaxCostUSD ends the loop before a step whose estimate would pass it. The
+	// estimate covers the answer only if the request has MaxTokens. 0 means no limit.
+	MaxCostUSD float64
+	// Parallel is the most tool calls that run at once. 0 means 8.
+	Parallel int
+}
+
+// Run is the course of a loop. It is returned with an error too, as far as it came.
+type Run struct {
+	// Last is the result of the last step: the answer, if there is no error.
+	Last Result
+	// Messages is the whole conversation, from which a later request can go on.
+	Messages []Message
+	Steps    int
+	// Usage and CostUSD are the sums over all the steps.
+	Usage       Usage
+	CostUSD     float64
+	CostUnknown bool
+}
+
+// Run answers req, with the loop's functions as its tools. A tool's error or
+// panic goes back to the model. A forced tool choice holds for the first step.
+func (l Loop) Run(ctx context.Context, g *Generator, req Request, opts ...route.Option) (Run, error) {
+	req, err := l.begin(req)
+	run := Run{Messages: req.Messages}
+	if err != nil {
+		return run, err
+	}
+	for {
+		req.Messages = run.Messages
+		if err := l.affords(ctx, g, req, run, opts); err != nil {
+			return run, err
+		}
+		result, err := g.Generate(ctx, req, opts...)
+		if err != nil {
+			return run, err
+		}
+		run.add(result)
+		if len(result.ToolCalls) == 0 {
+			return run, nil
+		}
+
+		results, err := l.answer(ctx, result.ToolCalls, run.Steps)
+		run.Messages = append(run.Messages, Message{Role: RoleUser, ToolResults: results})
+		if err != nil {
+			return run, err
+		}
+		if req.ToolChoice.Forces() {
+			req.ToolChoice = ToolsAuto
+		}
+	}
+}
+
+// begin checks the request once, so that an image's file is read once.
+func (l Loop) begin(req Request) (Request, error) {
+	if len(req.Tools) > 0 {
+		return Request{}, fault.Invalid.Errorf("a loop's tools are its Funcs, and the request must have none")
+	}
+	for _, f := range l.Funcs {
+		if f.err != nil || f.Run == nil {
+			return Request{}, fault.Invalid.Errorf("tool %q: %w", f.Name, cmp.Or(f.err, errors.New("it has no function")))
+		}
+		req.Tools = append(req.Tools, f.Tool)
+	}
+	req, err := req.prepare()
+	req.Messages = slices.Collect(req.Turns())
+	req.Prompt, req.Images = "", nil
+	return req, err
+}
+
+func (l Loop) affords(ctx context.Context, g *Generator, req Request, run Run, opts []route.Option) error {
+	if l.MaxCostUSD == 0 {
+		return nil
+	}
+	next, err := g.Estimate(ctx, req, opts...)
+	switch {
+	case errors.Is(err, fault.Unavailable):
+		// The call itself may wait a short limit out, at a cost that the next step sees.
+	case err != nil:
+		return err
+	}
+	if next.Unknown || run.CostUnknown {
+		return fault.Budget.Errorf("the loop has a cost limit, and the price of its model is not known").
+			WithFix(`add it to the provider's "prices"`)
+	}
+	if run.CostUSD+next.USD > l.MaxCostUSD {
+		return fault.Budget.Errorf("$%.4f is spent, and step %d would pass the loop's limit of $%.4f", run.CostUSD, run.Steps+1, l.MaxCostUSD)
+	}
+	return nil
+}
+
+// answer gives every call a result, even one that it does not run, so that the
+// conversation stays one that can go on.
+func (l Loop) answer(ctx context.Context, calls []ToolCall, step int) ([]ToolResult, error) {
+	var limit error
+	if most := cmp.Or(l.MaxSteps, defaultSteps); step >= most {
+		limit = fault.Terminal.Errorf("%w at %d", ErrStepLimit, most)
+	}
+
+	results := make([]ToolResult, len(calls))
+	var group errgroup.Group
+	group.SetLimit(cmp.Or(l.Parallel, defaultParallel))
+	for i, call := range calls {
+		group.Go(func() error {
+			known := slices.IndexFunc(l.Funcs, func(f Func) bool { return f.Name == call.Name })
+			switch stopped := cmp.Or(ctx.Err(), limit); {
+			case stopped != nil:
+				results[i] = failed(call, fmt.Errorf("not run: %w", stopped))
+			case known < 0:
+				results[i] = failed(call, fmt.Errorf("there is no tool %q", call.Name))
+			default:
+				results[i] = l.Funcs[known].call(ctx, call)
+			}
+			return nil
+		})
+	}
+	return results, cmp.Or(group.Wait(), ctx.Err(), limit)
+}
+
+func (r *Run) add(result Result) {
+	r.Last = result
+	r.Messages = append(r.Messages, result.Message())
+	r.Steps++
+	r.Usage.PromptTokens += result.Usage.PromptTokens
+	r.Usage.CompletionTokens += result.Usage.CompletionTokens
+	r.Usage.CachedTokens += result.Usage.CachedTokens
+	r.Usage.CacheWriteTokens += result.Usage.CacheWriteTokens
+	for _, attempt := range result.Attempts {
+		r.CostUSD += attempt.Cost.USD
+	}
+	r.CostUnknown = r.CostUnknown || result.CostUnknown
+}

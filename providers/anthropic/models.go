@@ -1,0 +1,60 @@
+package anthropic
+
+import (
+	"strconv"
+	"strings"
+)
+
+// aliases are the CLI's short names, which the API does not have.
+var aliases = map[string]string{
+	"opus":   "claude-opus-5-5",
+	"sonnet": "claude-sonnet-5-5",
+	"haiku":  "claude-haiku-5-5",
+	"fable":  "claude-fable-5-2",
+}
+
+func (dialect) Model(name string) string {
+	if full, ok := aliases[strings.ToLower(name)]; ok {
+		return full
+	}
+	if strings.HasPrefix(name, "claude-") {
+		return strings.ReplaceAll(name, ".", "-")
+	}
+	return name
+}
+
+// traits are the ways in which models differ. The zero value is the newest's.
+type traits struct {
+	temperature bool
+	forcedTools bool
+	// thinkingBudget means that it takes a number of tokens, and no effort.
+	thinkingBudget bool
+}
+
+func traitsOf(model string) traits {
+	name, isClaude := strings.CutPrefix(model, "claude-")
+	if !isClaude {
+		return traits{temperature: true, forcedTools: true}
+	}
+	version := versionOf(name)
+	return traits{
+		temperature:    version <= 406,
+		forcedTools:    version <= 500,
+		thinkingBudget: version <= 405,
+	}
+}
+
+// versionOf reads "opus-4-6" and "4-6-opus-20260101" as 406. A name with no
+// version is taken for a new one.
+func versionOf(name string) int {
+	version, weight := 0, 100
+	for part := range strings.SplitSeq(name, "-") {
+		if len(part) > 2 {
+			continue
+		}
+		if number, err := strconv.Atoi(part); err == nil {
+			version, weight = version+number*weight, weight/100
+		}
+	}
+	return cmp.Or(version, math.MaxInt)
+}

@@ -1,0 +1,59 @@
+package providers
+
+import (
+	"net/http"
+	"time"
+
+	"go.uber.org/fx"
+)
+
+// APIConfig is the settings of a provider that calls an HTTP API.
+type APIConfig struct {
+	// BaseURL is where the API is. Empty means the vendor's own host.
+	BaseURL string `koanf:"baseUrl" config:"risky" doc:"Where the API is, if not at the vendor's own host."`
+	// APIKeyEnv names the variable that holds the key. The vendor's usual one is
+	// assumed only for the vendor's own host.
+	APIKeyEnv string `koanf:"apiKeyEnv" config:"risky" doc:"The variable that holds the key."`
+	// Model serves requests that name no model, or one of another vendor.
+	Model string `koanf:"model" doc:"The model for requests that name none, or one of another vendor."`
+	// ModelMap turns a request's model id into the host's, before any other rule.
+	ModelMap map[string]string `koanf:"modelMap" doc:"A request's model id, to the host's."`
+	// Headers go with every request. "${NAME}" in a value stands for that variable.
+	Headers map[string]string `koanf:"headers" config:"risky,secret" doc:"Headers for every request. ${NAME} stands for that variable."`
+	// Timeout bounds one request, to the end of its answer.
+	Timeout time.Duration `koanf:"timeout" min:"1" doc:"The longest that one request may run."`
+	// MaxTokens caps the answer to a request that sets no cap of its own.
+	MaxTokens int `koanf:"maxTokens" min:"1" doc:"The cap on an answer, for a request that sets none."`
+	// Prices replace the built-in ones, by model. "*" is for any model without its own.
+	Prices map[string]Price `koanf:"prices" doc:"Dollars for a million tokens, by model or for *."`
+}
+
+// Price is what a model costs, in dollars for a million tokens.
+type Price struct {
+	Input  float64 `koanf:"input" min:"0" doc:"Dollars for a million input tokens."`
+	Output float64 `koanf:"output" min:"0" doc:"Dollars for a million output tokens."`
+	// Unset, CacheRead and CacheWrite are Input, and CacheWriteHour is CacheWrite.
+	CacheRead      *float64 `koanf:"cacheRead" min:"0" doc:"For tokens read from the cache. Unset, the input price."`
+	CacheWrite     *float64 `koanf:"cacheWrite" min:"0" doc:"For tokens written to the cache. Unset, the input price."`
+	CacheWriteHour *float64 `koanf:"cacheWrite1h" min:"0" doc:"For tokens cached for an hour. Unset, cacheWrite."`
+	// Long is for a model that costs more once a prompt is long.
+	Long *LongPrice `koanf:"long" doc:"How much more a call with a long prompt costs."`
+}
+
+// LongPrice raises the prices of a whole call whose prompt is above a size.
+type LongPrice struct {
+	Above int `koanf:"above" min:"1" doc:"The prompt's size, in tokens, above which it holds."`
+	// Input multiplies the prices of the input and of the cache. 0 means 1.
+	Input float64 `koanf:"inputFactor" min:"1" doc:"The factor on the input and cache prices."`
+	// Output multiplies the price of the output. 0 means 1.
+	Output float64 `koanf:"outputFactor" min:"1" doc:"The factor on the output price."`
+}
+
+// HTTPClient is the client that the API providers use, if the fx graph has one.
+// It is a type of its own, so that a service's general client, with its short
+// timeout, is not taken for it.
+type HTTPClient struct{ *http.Client }
+
+// WithHTTPClient has the API providers send through client. They follow no
+// redirect with it, since one could carry a key away.
+func WithHTTPClient(client *http.Client) fx.Option { return fx.Supply(HTTPClient{client}) }

@@ -1,0 +1,66 @@
+// Package api is what the providers that call an HTTP API share: the client, the
+// error classes, the choice of a model, and its price.
+package api
+
+import (
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"go.uber.org/fx"
+
+	"github.com/turnout-go/turnout/providers"
+)
+
+// Config is the settings of an instance.
+type Config = providers.APIConfig
+
+// Defaults returns the settings that hold for any host.
+func Defaults() Config { return Config{Timeout: 10 * time.Minute} }
+
+// App is what an API provider takes from the fx graph.
+type App struct {
+	fx.In
+
+	HTTP providers.HTTPClient `optional:"true"`
+}
+
+// Host is what is known of a host before its settings are read.
+type Host struct {
+	BaseURL string `koanf:"baseUrl"`
+	// Domains are those of a vendor whose every customer has a URL of their own.
+	Domains []string `koanf:"domains"`
+	// KeyEnv is the usual variable for the key. It is read only for the vendor's own host.
+	KeyEnv string `koanf:"apiKeyEnv"`
+	// KeyHeader takes the key as it is. Empty means "Authorization: Bearer".
+	KeyHeader string `koanf:"keyHeader"`
+
+	// Model is the default, if there is a sensible one.
+	Model string `koanf:"model"`
+	// Vendor is the one whose own models the host serves, if any.
+	Vendor string `koanf:"vendor"`
+	// OpenModels says that it serves models that anyone may run, under any name.
+	OpenModels bool `koanf:"openModels"`
+	// EveryVendor says that it takes any id of the form vendor/model.
+	EveryVendor bool `koanf:"everyVendor"`
+	// Local says that it is a server that people run themselves, which on this
+	// machine costs nothing.
+	Local bool `koanf:"local"`
+}
+
+// isOwn reports whether base is at the vendor itself.
+func (h Host) isOwn(base *url.URL) bool {
+	own, _ := url.Parse(h.BaseURL)
+	if base.Scheme == own.Scheme && strings.EqualFold(base.Host, own.Host) {
+		return true
+	}
+	return base.Scheme == "https" && slices.ContainsFunc(h.Domains, func(domain string) bool {
+		return strings.HasSuffix(strings.ToLower(base.Hostname()), "."+domain)
+	})
+}
+
+func isLoopback(base *url.URL) bool {
+	return base.Hostname() == "localhost" || net.ParseIP(base.Hostname()).IsLoopback()
+}

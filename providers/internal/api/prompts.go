@@ -1,0 +1,130 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/internal/schema"
+	"github.com/turnout-go/turnout/internal/wire"
+	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/providers/internal/backend"
+	"github.com/turnout-go/turnout/registry"
+)
+
+// Dialect is how one provider type asks its host for an answer.
+type Dialect interface {
+	wire.Format
+	promptgen.Featured
+	// Model may put a model's name in the host's own spelling.
+	Model(name string) string
+	// Supports returns why the model cannot do what the request needs, if it cannot.
+	Supports(req promptgen.Request, model string) error
+	// Shape returns a response schema as the host takes it.
+	Shape(source json.RawMessage) schema.Shape
+	// Adapt fits a call's settings to its model, and names those that it drops.
+	Adapt(call *wire.Call) (ignored []string)
+}
+
+// Prompts is the handler of the prompt-gen task.
+type Prompts struct {
+	Dialect
+	Client *Client
+	// Type and Name are the provider's.
+	Type, Name string
+	URL        string
+}
+
+func (p *Prompts) model(req promptgen.Request) string { return p.Model(p.Client.Model(req.Model)) }
+
+// Estimate prices the request's input, and its answer if that has a cap.
+func (p *Prompts) Estimate(req promptgen.Request) (registry.Cost, error) {
+	model := p.model(req)
+	if err := cmp.Or(p.Client.unset, p.Supports(req, model)); err != nil {
+		return registry.Cost{}, err
+	}
+	usage := promptgen.Usage{PromptTokens: req.RoughTokens(), CompletionTokens: req.MaxTokens}
+	price, known := p.Client.price(model)
+	return registry.Cost{Model: model, Tokens: usage.PromptTokens + usage.CompletionTokens, USD: cost(price, usage, 0), Unknown: !known}, nil
+}
+
+// Handle makes one request.
+func (p *Prompts) Handle(ctx context.Context, req promptgen.Request) (promptgen.Answer, error) {
+	call := &wire.Call{Request: req}
+	call.Model = p.model(req)
+	call.MaxTokens = cmp.Or(req.MaxTokens, p.Client.Config.MaxTokens)
+	call.Source = p.Name + "/" + call.Model
+	var shape schema.Shape
+	if req.ResponseSchema != nil {
+		shape = p.Shape(req.ResponseSchema)
+		call.ResponseSchema, call.System = shape.JSON, strings.TrimSpace(req.System+shape.Instruction)
+	}
+	ignored := p.Adapt(call)
+
+	reply, err := p.exchange(ctx, call, !shape.Reshapes())
+	if err != nil {
+		return promptgen.Answer{}, err
+	}
+	answer := reply.Answer
+	if len(answer.ToolCalls) == 0 {
+		answer.Text = shape.Restore(answer.Text)
+	}
+	answer.Meta.Provider, answer.Meta.Model = p.Type, cmp.Or(answer.Meta.Model, call.Model)
+	answer.Meta.ModelRequested, answer.Meta.Effort, answer.Meta.Ignored = req.Model, call.Effort, ignored
+	answer.CostUSD, answer.CostUnknown = p.bill(&reply, call.Model)
+	// With the error, so that what it cost is still counted.
+	return answer, rejection(&reply, req)
+}
+
+func (p *Prompts) exchange(ctx context.Context, call *wire.Call, streamsText bool) (reply wire.Reply, err error) {
+	e := exchange{method: http.MethodPost, url: p.URL, model: call.Model}
+	if e.body, err = p.Encode(call); err != nil {
+		return reply, err
+	}
+	e.readBody = func(body []byte) (err error) {
+		reply, err = p.Decode(body, call)
+		return err
+	}
+	if call.Streams() {
+		emit := call.Emit
+		if !streamsText {
+			emit = func(string) { call.Emit("") }
+		}
+		e.readStream = func(body io.Reader) (err error) {
+			reply, err = p.DecodeStream(body, call, emit)
+			return err
+		}
+	}
+	err = p.Client.send(ctx, &e)
+	return reply, err
+}
+
+func (p *Prompts) bill(reply *wire.Reply, model string) (usd float64, unknown bool) {
+	// Others have a field of that name too, in units of their own.
+	if reply.BilledUSD != nil && p.Client.Host.EveryVendor {
+		return *reply.BilledUSD, false
+	}
+	price, known := p.Client.price(model)
+	if !known || !reply.Counted && !isFree(price) {
+		return 0, true
+	}
+	return cost(price, reply.Usage, reply.HourCacheTokens), false
+}
+
+// rejection returns why a valid reply is no answer, if it is not.
+func rejection(reply *wire.Reply, req promptgen.Request) error {
+	if reply.Refused {
+		return fault.Terminal.Errorf("the model, or the host's filter, refused to answer")
+	}
+	// A model may have nothing to add to a tool's result, or be stopped at once.
+	mayBeEmpty := reply.FinishReason != promptgen.FinishStop || len(req.Stop) > 0 ||
+		req.Prompt == "" && len(req.Messages[len(req.Messages)-1].ToolResults) > 0
+	if !mayBeEmpty && strings.TrimSpace(reply.Text) == "" {
+		return backend.EmptyAnswer()
+	}
+	return nil
+}

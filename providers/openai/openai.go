@@ -1,0 +1,97 @@
+// Package openai answers prompts and embeds texts through OpenAI's API, or any
+// host that speaks it. It is metered, so it is in no chain unless the config names it.
+package openai
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+
+	"go.uber.org/fx"
+
+	"github.com/turnout-go/turnout/embeddings"
+	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/providers"
+	"github.com/turnout-go/turnout/providers/internal/api"
+	"github.com/turnout-go/turnout/registry"
+)
+
+const typeName = "openai"
+
+// API is one of OpenAI's two formats for prompts.
+type API string
+
+// The formats.
+const (
+	Chat      API = "chat"
+	Responses API = "responses"
+)
+
+// Config is the settings of an openai instance.
+type Config struct {
+	providers.APIConfig
+	// Preset names a compatible host, such as "ollama" or "groq".
+	Preset string `koanf:"preset" config:"risky" doc:"A compatible host, such as ollama or groq."`
+	API    API    `koanf:"api" enum:"chat,responses" doc:"The format for prompts."`
+	// EmbedModel is the model for embeddings.
+	EmbedModel string `koanf:"embedModel" doc:"The model for embeddings."`
+	// EmbedBatch is the most texts in one request. 0 means the preset's.
+	EmbedBatch int `koanf:"embedBatch" min:"1" doc:"The most texts in one request for embeddings."`
+}
+
+// Module links the provider type "openai".
+var Module = fx.Provide(func(app api.App) providers.Link {
+	return providers.Type[Config]{
+		Name:     typeName,
+		Defaults: Config{APIConfig: api.Defaults(), API: Chat},
+		Implicit: true,
+		Open: func(_ context.Context, name string, config Config) (providers.Instance, error) {
+			return open(app, name, config)
+		},
+	}.Link()
+})
+
+func open(app api.App, name string, config Config) (providers.Instance, error) {
+	host, err := presetNamed(cmp.Or(config.Preset, typeName))
+	if err != nil {
+		return providers.Instance{}, err
+	}
+	if config.API == Responses && !host.Responses {
+		return providers.Instance{}, fmt.Errorf(`api: %s has no Responses API: use "chat"`, config.Preset)
+	}
+	client, err := api.NewClient(app, host.Host, config.APIConfig, http.Header{})
+	if err != nil {
+		return providers.Instance{}, err
+	}
+	if config.Preset == "" && !client.AtVendor {
+		host = host.asCompatible()
+	}
+
+	d, path := newDialect(host, config.API)
+	handlers := []registry.Binding{
+		promptgen.Task.Bind(&api.Prompts{Dialect: d, Client: client, Type: typeName, Name: name, URL: client.URL(path)}),
+	}
+	if host.EmbedBatch > 0 || config.EmbedModel != "" {
+		handlers = append(handlers, embeddings.Task.Bind(&api.Embeddings{
+			Client: client, URL: client.URL("embeddings"), Offered: offer(host, config), Packed: host.PackedVectors,
+		}))
+	}
+	return client.Instance("models", handlers...), nil
+}
+
+func offer(host preset, config Config) embeddings.Offer {
+	// An instance that is only for embeddings may well name its model so.
+	model := config.EmbedModel
+	if model == "" && (host.OneModel || strings.Contains(strings.ToLower(config.Model), "embed")) {
+		model = config.Model
+	}
+	return embeddings.Offer{
+		Models:     append([]string{cmp.Or(model, host.EmbedModel, config.Model)}, slices.Sorted(maps.Keys(config.ModelMap))...),
+		OnlyThose:  host.OneModel,
+		BatchTexts: cmp.Or(config.EmbedBatch, host.EmbedBatch, compatibleBatch),
+		BatchBytes: host.EmbedBytes,
+	}
+}
