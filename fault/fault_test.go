@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"io/fs"
 	"testing"
 	"time"
 
@@ -57,4 +58,18 @@ func TestWithChangesOnlyACopy(t *testing.T) {
 	assert.Equal(t, time.Minute, shared.WithRetryAfter(time.Minute).RetryAfter)
 	assert.Zero(t, shared.WithRetryAfter(-time.Minute).RetryAfter)
 	assert.Equal(t, fault.Limit.Errorf("spent"), shared)
+}
+
+func TestAnErrorHasOnlyItsOutermostClassAndKeepsItsCauses(t *testing.T) {
+	cause := &fs.PathError{Op: "read", Err: io.EOF}
+	err := fmt.Errorf("outer: %w", fault.Interrupted.Errorf("cut: %w", fault.Outage.Errorf("down: %w", cause)))
+
+	for _, target := range []error{fault.Retryable, fault.Interrupted, io.EOF} {
+		require.ErrorIs(t, err, target)
+	}
+	require.NotErrorIs(t, err, fault.Unavailable)
+	require.NotErrorIs(t, err, fault.Outage)
+	var found *fs.PathError
+	require.ErrorAs(t, err, &found)
+	assert.Same(t, cause, found)
 }

@@ -102,6 +102,34 @@ func TestARestLastsAsLongAsTheProviderSays(t *testing.T) {
 	}
 }
 
+func TestAProbeThatTheBackendTurnsDownLiftsARestButNotTheBreaker(t *testing.T) {
+	for name, test := range map[string]struct {
+		cause  error
+		lifted bool
+	}{
+		"a limit":         {fault.Limit, true},
+		"a model's limit": {&fault.Error{Class: fault.Unavailable, Reason: fault.Limit, ModelOnly: true}, true},
+		"a lost login":    {fault.Auth, true},
+		"an outage":       {fault.Outage, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				_, lane := newLanes(limits.LaneConfig{BreakerThreshold: 1})
+				acquire(t, lane).Release(test.cause)
+				time.Sleep(30 * time.Second)
+				require.NoError(t, lane.Refusal(""), "asking takes no turn as the probe")
+
+				probe := acquire(t, lane)
+				assert.Equal(t, 2*time.Second, fault.Of(pass(t.Context(), lane, "")).RetryAfter)
+				probe.Release(fault.Terminal.Errorf("bad request"))
+
+				acquire(t, lane)
+				assert.Equal(t, test.lifted, lane.Refusal("") == nil)
+			})
+		})
+	}
+}
+
 func TestARestTurnsAwayTheAccountsWaitersInEveryLane(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		lanes, lane := newLanes(limits.LaneConfig{Concurrency: 1})

@@ -43,8 +43,12 @@ func TestATaskByNameRunsEveryTypedStep(t *testing.T) {
 	task, handler := byName(t, registry.Task[order, receipt]{
 		Name:    "brew",
 		Prepare: func(in order) (order, error) { return order{in.Cups + 1}, nil },
-		Finish:  func(in order, out receipt) (receipt, error) { return out + receipt(in.Cups), nil },
-		Meter:   func(out receipt) registry.Cost { return registry.Cost{USD: float64(out)} },
+		Around: func(ctx context.Context, in order, handler registry.Handler[order, receipt]) (receipt, error) {
+			out, err := handler.Handle(ctx, in)
+			return out + 100, err
+		},
+		Finish: func(in order, out receipt) (receipt, error) { return out + receipt(in.Cups), nil },
+		Meter:  func(out receipt) registry.Cost { return registry.Cost{USD: float64(out)} },
 	}.Bind(barista{}))
 
 	in, err := task.Prepare(registry.FromJSON([]byte(`{"cups": 1} `)))
@@ -55,14 +59,14 @@ func TestATaskByNameRunsEveryTypedStep(t *testing.T) {
 
 	out, err := handler.Handle(t.Context(), in)
 	require.NoError(t, err)
-	assert.Equal(t, registry.Cost{USD: 20}, task.Meter(out))
+	assert.Equal(t, registry.Cost{USD: 120}, task.Meter(out))
 	out, err = task.Finish(in, out)
 	require.NoError(t, err)
 	encoded, err := json.Marshal(out)
 	require.NoError(t, err)
-	assert.Equal(t, "22", string(encoded))
+	assert.Equal(t, "122", string(encoded))
 
-	assert.Equal(t, "22", out.LogValue().Resolve().String())
+	assert.Equal(t, "122", out.LogValue().Resolve().String())
 	assert.Empty(t, in.LogValue().Group(), "a value that does not describe itself stays out of logs")
 }
 

@@ -181,3 +181,36 @@ func TestCallJSONFollowsTheChain(t *testing.T) {
 		require.ErrorIs(t, err, fault.Terminal)
 	})
 }
+
+func TestEstimateSkipsAProviderThatRests(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.a.handle = fails(&fault.Error{Class: fault.Unavailable, Reason: fault.Limit, ModelOnly: true})
+		require.Equal(t, "b", r.answerer(t, "large"))
+
+		for model, want := range map[string]string{"large": "b", "small": "a"} {
+			quote, err := route.Estimate(t.Context(), r.Router, talk, model)
+			require.NoError(t, err)
+			assert.Equal(t, want, quote.Provider)
+		}
+		_, err := route.Estimate(t.Context(), r.Router, talk, "large", route.Via("a"))
+		require.ErrorIs(t, err, fault.Limit)
+	})
+}
+
+func TestAroundRunsOnceInsideTheLaneHoweverTheTaskIsCalled(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		task := registry.Task[string, string]{Name: "wrap"}
+		task.Around = func(ctx context.Context, in string, handler registry.Handler[string, string]) (string, error) {
+			assert.Equal(t, 1, r.lanes.Lane(task.Name, "a").Snapshot().InFlight)
+			return handler.Handle(ctx, "("+in+")")
+		}
+		require.NoError(t, r.handlers.Register("a", task.Bind(&r.a)))
+
+		typed, err := route.Call(t.Context(), r.Router, task, "hi", route.Via("a"))
+		require.NoError(t, err)
+		assert.Equal(t, "(hi)", typed.Output)
+		named, err := r.CallJSON(t.Context(), task.Name, []byte(`"hi"`), route.Via("a"))
+		require.NoError(t, err)
+		assert.JSONEq(t, `"(hi)"`, string(named.Output))
+	})
+}

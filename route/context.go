@@ -22,10 +22,26 @@ type call struct {
 	// position is the call's place in router.inFlight, under the router's lock.
 	position int
 
-	// Of the attempt that is under way.
-	provider  string
-	slot      limits.Slot
+	// seat is that of the last attempt to reach its handler.
+	seat      atomic.Pointer[seat]
+	firstSeat seat // saves most calls an allocation
 	committed atomic.Bool
+}
+
+// A seat is an attempt's place with its provider. None is used twice, since a
+// handler's goroutines may outlive its attempt.
+type seat struct {
+	provider string
+	slot     limits.Slot
+}
+
+func (c *call) newSeat(provider, model string) *seat {
+	fresh := &c.firstSeat
+	if len(c.attempts) > 1 {
+		fresh = &seat{}
+	}
+	fresh.provider, fresh.slot.Model = provider, model
+	return fresh
 }
 
 type callKey struct{}
@@ -51,10 +67,18 @@ func callOf(ctx context.Context) *call {
 	return c
 }
 
+// seatOf is nil outside a call, and until one of its attempts reaches a handler.
+func seatOf(ctx context.Context) *seat {
+	if c := callOf(ctx); c != nil {
+		return c.seat.Load()
+	}
+	return nil
+}
+
 // ProviderOf returns the name of the instance whose handler got ctx.
 func ProviderOf(ctx context.Context) string {
-	if c := callOf(ctx); c != nil {
-		return c.provider
+	if seat := seatOf(ctx); seat != nil {
+		return seat.provider
 	}
 	return ""
 }
@@ -62,8 +86,8 @@ func ProviderOf(ctx context.Context) string {
 // Abandon frees the lane slot of the call that ctx belongs to, for a handler that
 // has stopped its work and cannot return yet.
 func Abandon(ctx context.Context) {
-	if c := callOf(ctx); c != nil {
-		c.slot.Release(context.Canceled)
+	if seat := seatOf(ctx); seat != nil {
+		seat.slot.Release(context.Canceled)
 	}
 }
 
@@ -82,12 +106,12 @@ func Commit(ctx context.Context) {
 // that a full lane cannot deadlock. Several of its goroutines may use it at
 // once. It fails only if ctx ends.
 func Suspend(ctx context.Context, wait func()) error {
-	c := callOf(ctx)
-	if c == nil {
+	seat := seatOf(ctx)
+	if seat == nil {
 		wait()
 		return nil
 	}
-	c.slot.Suspend()
+	seat.slot.Suspend()
 	wait()
-	return c.slot.Resume(ctx)
+	return seat.slot.Resume(ctx)
 }

@@ -67,9 +67,44 @@ func TestASuspendedHandlerCanCallItsOwnFullLane(t *testing.T) {
 	}
 }
 
-func TestCommitAndSuspendWorkOutsideACall(t *testing.T) {
+func TestAHandlersToolsWorkOutsideACall(t *testing.T) {
+	assert.Empty(t, route.ProviderOf(t.Context()))
+	route.Abandon(t.Context())
 	route.Commit(t.Context())
 	waited := false
 	require.NoError(t, route.Suspend(t.Context(), func() { waited = true }))
 	assert.True(t, waited)
+}
+
+func TestAnAbandonedSlotIsFreedOnceAndSaysNothingOfHealth(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.limit(limits.LaneConfig{BreakerThreshold: 1})
+		r.a.handle = func(ctx context.Context, _ string) (string, error) {
+			route.Abandon(ctx)
+			assert.Zero(t, r.laneA().InFlight)
+			return "", fault.Outage
+		}
+
+		assert.Equal(t, "b", r.answerer(t, "hi"))
+		assert.Zero(t, r.laneA().InFlight)
+		assert.Equal(t, limits.Closed, r.laneA().Breaker)
+	})
+}
+
+func TestAHandlersContextOutlivesItsAttempt(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		var kept context.Context
+		r.a.handle = func(ctx context.Context, _ string) (string, error) {
+			kept = ctx
+			return "", fault.Outage
+		}
+		ctx, cancel := context.WithCancel(t.Context())
+		done := r.begin(ctx, "hi", route.Via("a"))
+		cancel() // in the pause before a retry
+		require.ErrorIs(t, <-done, context.Canceled)
+
+		route.Abandon(kept)
+		require.NoError(t, route.Suspend(kept, func() {}))
+		assert.Zero(t, r.laneA().InFlight)
+	})
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/turnout-go/turnout/fault"
-	"github.com/turnout-go/turnout/limits"
 	"github.com/turnout-go/turnout/registry"
 )
 
@@ -68,16 +67,17 @@ func serve[In, Out any](c *call, task registry.Task[In, Out], in In, attempt *At
 		return out, err
 	}
 
-	c.provider, c.slot = attempt.Provider, limits.Slot{Model: estimate.Model}
-	err = c.router.lanes.Lane(task.Name, attempt.Provider).Acquire(c, &c.slot)
-	attempt.Waited = c.slot.Waited()
+	seat := c.newSeat(attempt.Provider, estimate.Model)
+	err = c.router.lanes.Lane(task.Name, attempt.Provider).Acquire(c, &seat.slot)
+	attempt.Waited = seat.slot.Waited()
 	if err != nil {
 		return out, err
 	}
+	c.seat.Store(seat)
 	// Unless the handler returns while its caller still waits, the call says
 	// nothing of the provider's health. The defer covers a panic too.
 	verdict := context.Canceled
-	defer func() { c.slot.Release(verdict) }()
+	defer func() { seat.slot.Release(verdict) }()
 
 	began := c.router.uptime()
 	out, err = handler.Handle(c, in)
