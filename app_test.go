@@ -144,3 +144,20 @@ func TestStartWordsAConfigErrorWithoutTheGraph(t *testing.T) {
 	_, err := turnout.Start(t.Context(), config.YAML("echo: {}"), echo.Module)
 	assert.EqualError(t, err, "YAML text: echo: unknown key: move it to providers.echo")
 }
+
+func TestTheConfigsFirstTokenTimeoutHoldsOnlyForStreams(t *testing.T) {
+	t.Setenv("TURNOUT_PROMPTGEN__FIRSTTOKENTIMEOUT", "1s")
+	synctest.Test(t, func(t *testing.T) {
+		app, err := (&slowProvider{work: time.Minute}).start(t.Context(), fx.Hook{})
+		require.NoError(t, err)
+		defer app.Stop(t.Context())
+		req := promptgen.Request{Prompt: "hi"}
+
+		_, err = app.PromptGen.Generate(t.Context(), req)
+		require.NoError(t, err)
+		for _, err = range app.PromptGen.Stream(t.Context(), req) {
+			require.Error(t, err)
+		}
+		require.ErrorContains(t, err, "no first token in 1s")
+	})
+}

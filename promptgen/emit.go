@@ -37,25 +37,27 @@ func (r Request) Emit(text string) {
 
 // An emitter is the provider's side of one attempt at a stream.
 type emitter struct {
+	// call ends when the caller gives up, and ctx on a timeout too.
+	call   context.Context
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	stream *stream
 
 	silence *time.Timer
 	alive   atomic.Bool
-	// reading is set while the caller's loop body runs.
-	reading atomic.Bool
 }
 
 // attempt runs a handler, and for a stream watches it.
 func attempt(ctx context.Context, req Request, handler registry.Handler[Request, Answer]) (Answer, error) {
-	if req.stream == nil {
+	// A handler may pass on the request that it got, but not its caller's stream.
+	reader := req.stream
+	req.stream, req.emitter = nil, nil
+	if reader == nil {
 		return handler.Handle(ctx, req)
 	}
-	e := &emitter{stream: req.stream}
+	e := &emitter{call: ctx, stream: reader}
 	e.ctx, e.cancel = context.WithCancelCause(ctx)
 	defer e.cancel(nil)
-	defer context.AfterFunc(e.ctx, e.freeSlotIfStuck)()
 	e.allowSilence(e.stream.timeouts.FirstToken)
 	defer e.allowSilence(0)
 
@@ -78,15 +80,20 @@ func (e *emitter) emit(text string) {
 		e.allowSilence(0)
 		e.send(text)
 	}
+	if e.stream.left {
+		e.stream.leave()
+	}
 	e.allowSilence(e.stream.timeouts.Idle)
 }
 
 func (e *emitter) send(text string) {
-	e.reading.Store(true)
-	defer e.reading.Store(false)
 	if e.ctx.Err() != nil {
 		return
 	}
+	// A caller that cancels may never come back for the next event, which leaves
+	// the handler blocked here.
+	defer context.AfterFunc(e.call, func() { route.Abandon(e.call) })()
+
 	var provider string
 	if !e.stream.started {
 		route.Commit(e.ctx)
@@ -113,13 +120,5 @@ func (e *emitter) giveUp() {
 		e.cancel(fault.Outage.Errorf("silent for %s", e.stream.timeouts.Idle))
 	} else {
 		e.cancel(fault.Outage.Errorf("no first token in %s", e.stream.timeouts.FirstToken))
-	}
-}
-
-// freeSlotIfStuck covers a caller that cancels and never comes back for the next
-// event, which leaves the handler blocked.
-func (e *emitter) freeSlotIfStuck() {
-	if e.reading.Load() {
-		route.Abandon(e.ctx)
 	}
 }

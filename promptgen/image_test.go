@@ -2,7 +2,9 @@ package promptgen_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"image"
 	"image/gif"
 	"image/jpeg"
@@ -15,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/promptgen"
 )
 
@@ -81,4 +84,16 @@ func TestABadImageFailsBeforeAnyProvider(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) { assertInvalid(t, promptgen.Request{Prompt: "Describe.", Images: images}, want) })
 	}
+}
+
+func TestAnImagePathIsNotReadFromJSON(t *testing.T) {
+	r := newRig(t, "ok")
+	input := fmt.Appendf(nil, `{"prompt": "hi", "images": [{"path": %q}]}`, save(t, samples(t)[".png"]))
+
+	_, err := r.router.CallJSON(t.Context(), promptgen.Task.Name, input)
+	require.ErrorIs(t, err, fault.Invalid)
+
+	var req promptgen.Request
+	require.NoError(t, json.Unmarshal(input, &req))
+	assertInvalid(t, req, "set either its path or its data")
 }

@@ -46,13 +46,6 @@ func (g *Generator) SetTimeouts(timeouts StreamTimeouts) { g.timeouts.Store(&tim
 // Generate answers req through the chain, or through the providers that
 // [route.Via] names. See [route.Call] for its errors.
 func (g *Generator) Generate(ctx context.Context, req Request, opts ...route.Option) (Result, error) {
-	// A handler may pass on the request that it got, but not its caller's stream.
-	req.stream = nil
-	return g.call(ctx, req, opts)
-}
-
-func (g *Generator) call(ctx context.Context, req Request, opts []route.Option) (Result, error) {
-	req.emitter = nil
 	routed, err := route.Call(ctx, g.router, Task, req, opts...)
 	routed.Output.Meta.Provider = cmp.Or(routed.Output.Meta.Provider, routed.Provider)
 	return Result{Answer: routed.Output, Provider: routed.Provider, Attempts: routed.Attempts}, err

@@ -47,7 +47,7 @@ func (g *Generator) Stream(ctx context.Context, req Request, opts ...route.Optio
 		s := &stream{yield: yield, leave: cancel, timeouts: *g.timeouts.Load()}
 		streamed := req
 		streamed.stream = s
-		result, err := g.call(ctx, streamed, opts)
+		result, err := g.Generate(ctx, streamed, opts...)
 		if err != nil {
 			s.deliver(Event{}, err)
 			return
@@ -70,9 +70,8 @@ type stream struct {
 }
 
 func (s *stream) deliver(event Event, err error) {
-	if !s.left && !s.yield(event, err) {
-		s.left = true
-		s.leave()
+	if !s.left {
+		s.left = !s.yield(event, err)
 	}
 }
 
