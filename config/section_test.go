@@ -58,3 +58,14 @@ func TestResolveTakesOnlyAClearMatch(t *testing.T) {
 		assert.Equal(t, want != "", ok, written)
 	}
 }
+
+func TestASectionKnowsWhetherOnlyOverridesHaveIt(t *testing.T) {
+	t.Setenv("TURNOUT_LATER__VARIABLE__QUEUE", "1")
+	t.Setenv("TURNOUT_LATER__BOTH__QUEUE", "1")
+	later := mustDecode(t, config.YAML("later: {both: , file: }"), config.Flags("later.flag.queue=1")).Later
+
+	for name, want := range map[string]bool{"variable": true, "flag": true, "both": false, "file": false} {
+		require.True(t, later.Named(name).Exists(), name)
+		assert.Equal(t, want, later.Named(name).OnlyOverrides(), name)
+	}
+}

@@ -57,8 +57,7 @@ func (s *Supervisor) resolvePolicy(task string, policy route.Policy, section con
 		if !ok {
 			place, _ := section.Cut(key)
 			advice := suggest.Among(written, known)
-			_, declared := s.declaration(written)
-			if !declared && slices.ContainsFunc(s.factories, func(f Factory) bool { return f.name == written }) {
+			if s.isUnlistedType(written) {
 				advice = "list it under providers"
 			}
 			problems = append(problems, place.Errorf("no provider %q serves %s: %s", written, task, advice))
@@ -82,6 +81,15 @@ func (s *Supervisor) resolvePolicy(task string, policy route.Policy, section con
 		problems = append(problems, section.Errorf("a fallback, and nothing to try before it: set defaultProvider"))
 	}
 	return policy, errors.Join(problems...)
+}
+
+// isUnlistedType reports whether a name is that of a linked type, and of no instance.
+func (s *Supervisor) isUnlistedType(written string) bool {
+	return slices.ContainsFunc(s.factories, func(f Factory) bool {
+		_, declared := s.declaration(f.name)
+		_, named := config.Resolve(written, []string{f.name})
+		return named && !declared
+	})
 }
 
 // defaultChain picks from the providers of a task that has no defaultProvider.

@@ -70,7 +70,12 @@ func decodeSettings(root config.Section, factories []Factory) (settings, error) 
 
 func declare(root config.Section, listed map[string]config.Section, factories []Factory) ([]declaration, error) {
 	sections := maps.Clone(listed)
-	isList := !onlyAdjusts(listed, factories)
+	var isList, fixedList bool
+	for name, section := range listed {
+		// One timeout must not take the other providers away.
+		isList = isList || !onlyAdjusts(name, section, factories)
+		fixedList = fixedList || !section.OnlyOverrides()
+	}
 	if !isList {
 		all, _ := root.Cut("providers")
 		sections = map[string]config.Section{}
@@ -86,22 +91,21 @@ func declare(root config.Section, listed map[string]config.Section, factories []
 	for _, name := range slices.Sorted(maps.Keys(sections)) {
 		instance, err := declareOne(name, sections[name], factories)
 		instance.listed = isList
-		declared, problems = append(declared, instance), append(problems, err)
+		problems = append(problems, err)
+		// Nor may one timeout send prompts to a provider that the file left out.
+		if !fixedList || !onlyAdjusts(name, sections[name], factories) {
+			declared = append(declared, instance)
+		}
 	}
 	return declared, errors.Join(problems...)
 }
 
-// onlyAdjusts reports whether sections only tune the instances of the default
-// chain, from the environment or flags. One timeout must not take a provider away.
-func onlyAdjusts(sections map[string]config.Section, factories []Factory) bool {
-	for name, section := range sections {
-		typeSection, _ := section.Cut("type")
-		inChain := slices.ContainsFunc(factories, func(f Factory) bool { return f.name == name && f.implicit && f.chainRank > 0 })
-		if !inChain || !section.OnlyOverrides() || typeSection.Exists() {
-			return false
-		}
-	}
-	return true
+// onlyAdjusts reports whether section only tunes an instance of the default chain,
+// from the environment or flags.
+func onlyAdjusts(name string, section config.Section, factories []Factory) bool {
+	typeSection, _ := section.Cut("type")
+	inChain := slices.ContainsFunc(factories, func(f Factory) bool { return f.name == name && f.implicit && f.chainRank > 0 })
+	return inChain && section.OnlyOverrides() && !typeSection.Exists()
 }
 
 func declareOne(name string, section config.Section, factories []Factory) (declaration, error) {

@@ -2,10 +2,13 @@ package providers_test
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/fx"
+	"go.uber.org/fx/fxtest"
 
 	"github.com/turnout-go/turnout"
 	"github.com/turnout-go/turnout/config"
@@ -26,6 +29,39 @@ func TestInstancesOfOneTypeLiveSideBySide(t *testing.T) {
 	}
 }
 
+func TestAnOverrideThatOnlyAdjustsARankedProviderListsNothing(t *testing.T) {
+	for name, test := range map[string]struct{ yaml, variable, flag, want string }{
+		"a variable keeps the defaults":  {variable: "SECOND__ANSWER", want: "offline second top"},
+		"a flag keeps the defaults":      {flag: "second.answer", want: "offline second top"},
+		"a file's list gains nothing":    {yaml: "providers: {offline: }", variable: "SECOND__ANSWER", want: "offline"},
+		"a file's list loses nothing":    {yaml: "providers: {second: }", flag: "second.answer", want: "second"},
+		"a type makes a list":            {flag: "second.type", want: "second"},
+		"a type adds to a file's list":   {yaml: "providers: {offline: }", flag: "second.type", want: "offline second"},
+		"an unranked one makes a list":   {flag: "offline.answer", want: "offline"},
+		"a list of overrides has it all": {flag: "metered.answer", variable: "SECOND__ANSWER", want: "metered second"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			sources := []config.Source{config.YAML(test.yaml)}
+			if test.variable != "" {
+				t.Setenv("TURNOUT_PROVIDERS__"+test.variable, "second")
+			}
+			if test.flag != "" {
+				sources = append(sources, config.Flags("providers."+test.flag+"=second"))
+			}
+			var gen *promptgen.Generator
+			app := fxtest.New(t, turnout.Module(sources...), new(journal).types(), fx.Populate(&gen), fx.NopLogger)
+			defer app.RequireStart().RequireStop()
+
+			require.ElementsMatch(t, strings.Fields(test.want), gen.Providers())
+			if strings.Contains(test.want, "second") && !strings.HasSuffix(test.flag, "type") {
+				result, err := gen.Generate(t.Context(), promptgen.Request{Prompt: "hi"}, route.Via("second"))
+				require.NoError(t, err)
+				assert.Equal(t, "second", result.Text)
+			}
+		})
+	}
+}
+
 func TestAWrongConfigFailsTheStart(t *testing.T) {
 	for yaml, want := range map[string]string{
 		"top: {answer: a}":                       "top: unknown key: move it to providers.top",
@@ -42,6 +78,9 @@ func TestAWrongConfigFailsTheStart(t *testing.T) {
 		"limits: {lanes: {prompt-gen/tpo: }}":    `no such lane: did you mean "prompt-gen/top"?`,
 		"limits: {store: 'redis://example.com'}": "limits.store: unknown key",
 
+		"{providers: {top: }, promptGen: {fallback: Second}}":                 `no provider "Second" serves prompt-gen: list it under providers`,
+		"{providers: {metered: , offline: }, promptGen: {fallback: offline}}": "a fallback, and nothing to try before it: set defaultProvider",
+		"promptGen: {idleTimeout: 0s}":                                        "promptGen.idleTimeout",
 		"limits: {lanes: {prompt-gen: , prompt_gen: }}":                       "lane prompt-gen is set twice",
 		"{providers: {voice: }, tasks: {text-to-speech: , text_to_speech: }}": "task text-to-speech is set twice",
 	} {

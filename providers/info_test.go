@@ -41,3 +41,17 @@ func TestInstancesDescribeThemselves(t *testing.T) {
 	_, err = supervisor.Info("work")
 	assert.ErrorContains(t, err, "is not open")
 }
+
+func TestInfoHasTheQuotaAsItIsNow(t *testing.T) {
+	var windows []providers.QuotaWindow
+	plan := providers.Type[struct{}]{Name: "plan", Open: func(context.Context, string, struct{}) (providers.Instance, error) {
+		return providers.Instance{Quota: func() []providers.QuotaWindow { return windows }}, nil
+	}}
+	supervisor := start(t, "providers: {plan: }", plan.Module()).Providers
+	assert.Empty(t, supervisor.List()[0].Quota)
+
+	windows = []providers.QuotaWindow{{Name: "5h", UsedPercent: 42}}
+	info, err := supervisor.Info("plan")
+	require.NoError(t, err)
+	assert.Equal(t, windows, info.Quota)
+}
