@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -32,8 +33,25 @@ func fakeClaude() {
 	case "stuck":
 		_ = os.WriteFile(os.Getenv("FAKE_STARTED"), nil, 0o600)
 		time.Sleep(time.Hour)
+	case "cut":
+		streamAsClaude("claude read: ")
+		fmt.Printf(failure, 529, "Overloaded")
+	case "quota":
+		const report = `{"type": "rate_limit_event", "rate_limit_info": {"status": "allowed", "rateLimitType": "five_hour", "utilization": 0.42, "resetsAt": %d}}` + "\n"
+		fmt.Printf(report, time.Now().Add(3*time.Hour).Unix())
+		fallthrough
 	default:
+		streamAsClaude("claude read: ", string(prompt))
 		fmt.Printf(`{"type": "result", "subtype": "success", "result": %q, "total_cost_usd": 0.5}`+"\n", "claude read: "+string(prompt))
+	}
+}
+
+func streamAsClaude(pieces ...string) {
+	if !slices.Contains(os.Args, "--include-partial-messages") {
+		return
+	}
+	for _, piece := range pieces {
+		fmt.Printf(`{"type": "stream_event", "event": {"type": "content_block_delta", "delta": {"type": "text_delta", "text": %q}}}`+"\n", piece)
 	}
 }
 

@@ -95,7 +95,8 @@ func (c *cli) generate(ctx context.Context, f generateFlags, args []string) erro
 func resolveNames(written, known []string) []string {
 	names := make([]string, len(written))
 	for i, name := range written {
-		resolved, _ := config.Resolve(strings.TrimSpace(name), known)
+		name = strings.TrimSpace(name)
+		resolved, _ := config.Resolve(name, known)
 		names[i] = cmp.Or(resolved, name)
 	}
 	return names

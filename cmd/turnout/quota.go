@@ -32,7 +32,7 @@ func (s session) quotaFile(info providers.Info) (stateFile, error) {
 	return stateOf("quota", strings.Join(account, "\n"), quotaVersion)
 }
 
-// lastQuota returns this command's reports, and earlier ones of other windows.
+// lastQuota returns the latest report of each window, from this command or another.
 func (s session) lastQuota(info providers.Info) ([]providers.QuotaWindow, error) {
 	var stored quotaRecord
 	file, err := s.quotaFile(info)
@@ -40,7 +40,9 @@ func (s session) lastQuota(info providers.Info) ([]providers.QuotaWindow, error)
 		err = loadState(file, &stored)
 	}
 	windows := slices.Concat(info.Quota, stored.Windows)
-	slices.SortStableFunc(windows, func(a, b providers.QuotaWindow) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(windows, func(a, b providers.QuotaWindow) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), b.ReportedAt.Compare(a.ReportedAt))
+	})
 	return slices.CompactFunc(windows, func(a, b providers.QuotaWindow) bool { return a.Name == b.Name }), err
 }
 
@@ -62,8 +64,8 @@ func describeQuota(windows []providers.QuotaWindow, now time.Time) string {
 		return "-"
 	}
 	var parts []string
-	var latest time.Time
-	for _, window := range windows {
+	age := func(i int) string { return roughly(now.Sub(windows[i].ReportedAt)) }
+	for i, window := range windows {
 		part := fmt.Sprintf("%s: %.0f%%", window.Name, window.UsedPercent)
 		switch {
 		case window.ResetsAt.IsZero():
@@ -72,12 +74,13 @@ func describeQuota(windows []providers.QuotaWindow, now time.Time) string {
 		default:
 			part += ", since reset"
 		}
-		parts = append(parts, part)
-		if window.ReportedAt.After(latest) {
-			latest = window.ReportedAt
+		// Windows that were reported together share one age.
+		if i == len(windows)-1 || age(i) != age(i+1) {
+			part += " (" + age(i) + " ago)"
 		}
+		parts = append(parts, part)
 	}
-	return fmt.Sprintf("%s (%s ago)", strings.Join(parts, "; "), roughly(now.Sub(latest)))
+	return strings.Join(parts, "; ")
 }
 
 func roughly(d time.Duration) string {

@@ -57,6 +57,7 @@ func saveState[T any](file stateFile, record T) error {
 		return err
 	}
 	draft := fmt.Sprintf("%s.%d", file.path, os.Getpid())
+	defer os.Remove(draft)
 	if err := os.WriteFile(draft, data, 0o600); err != nil {
 		return err
 	}

@@ -25,9 +25,9 @@ func TestATrustRecordOnDisk(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("XDG_STATE_HOME", t.TempDir())
 			require.NoError(t, saveTrust(file.path, nil))
-			path, _, err := trustRecordOf(file.path)
+			stored, _, err := trustRecordOf(file.path)
 			require.NoError(t, err)
-			require.NoError(t, os.WriteFile(path.path, []byte(test.record), 0o600))
+			require.NoError(t, os.WriteFile(stored.path, []byte(test.record), 0o600))
 
 			if err := requireTrust(file, settings); test.refusal == "" {
 				assert.NoError(t, err)
