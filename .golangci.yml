@@ -52,6 +52,7 @@ linters:
             - github.com/turnout-go/turnout/internal/text$
             - github.com/santhosh-tekuri/jsonschema
             - github.com/agnivade/levenshtein
+            - github.com/google/jsonschema-go
             - golang.org/x/
         registry:
           list-mode: strict
@@ -59,6 +60,7 @@ linters:
           allow:
             - $gostd
             - github.com/turnout-go/turnout/internal/suggest$
+            - github.com/turnout-go/turnout/internal/text$
             - github.com/turnout-go/turnout/fault$
         limits:
           list-mode: strict
@@ -75,16 +77,26 @@ linters:
             - github.com/turnout-go/turnout/registry$
             - github.com/turnout-go/turnout/limits$
             - github.com/cenkalti/backoff
-        promptgen:
+        tasks:
           list-mode: strict
-          files: ["${base-path}/promptgen/*.go", "!$test"]
+          files: ["${base-path}/promptgen/*.go", "${base-path}/embeddings/*.go", "!$test"]
           allow:
             - $gostd
             - github.com/turnout-go/turnout/internal/
             - github.com/turnout-go/turnout/fault$
             - github.com/turnout-go/turnout/registry$
             - github.com/turnout-go/turnout/route$
-            - golang.org/x/image
+            - golang.org/x/
+        wire:
+          list-mode: strict
+          files: ["${base-path}/internal/wire/**.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/turnout-go/turnout/internal/
+            - github.com/turnout-go/turnout/promptgen$
+            - github.com/turnout-go/turnout/embeddings$
+            - github.com/go-json-experiment/json
+            - github.com/tmaxmax/go-sse
         config:
           list-mode: strict
           files: ["${base-path}/config/*.go", "!$test"]
@@ -110,16 +122,18 @@ linters:
             - go.uber.org/fx
         provider-types:
           list-mode: strict
-          files: ["${base-path}/providers/*/**.go", "!**/clitest/*.go", "!$test"]
+          files: ["${base-path}/providers/*/**.go", "!**/clitest/*.go", "!**/providertest/*.go", "!$test"]
           allow:
             - $gostd
             - github.com/turnout-go/turnout/internal/
             - github.com/turnout-go/turnout/fault$
             - github.com/turnout-go/turnout/registry$
             - github.com/turnout-go/turnout/promptgen$
+            - github.com/turnout-go/turnout/embeddings$
             - github.com/turnout-go/turnout/providers$
             - github.com/turnout-go/turnout/providers/internal/
             - github.com/KimMachineGun/automemlimit/memlimit
+            - github.com/turnout-go/turnout/config$
             - github.com/google/uuid
             - go.uber.org/fx
             - golang.org/x/
@@ -134,6 +148,7 @@ linters:
             - github.com/turnout-go/turnout/route$
             - github.com/turnout-go/turnout/promptgen$
             - github.com/turnout-go/turnout/config$
+            - github.com/turnout-go/turnout/embeddings$
             - github.com/turnout-go/turnout/providers$
             - go.uber.org/fx
             - go.uber.org/dig

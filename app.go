@@ -9,6 +9,7 @@ import (
 	"go.uber.org/fx"
 
 	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/embeddings"
 	"github.com/turnout-go/turnout/limits"
 	"github.com/turnout-go/turnout/promptgen"
 	"github.com/turnout-go/turnout/providers"
@@ -20,6 +21,8 @@ import (
 type App struct {
 	// PromptGen answers prompts.
 	PromptGen *promptgen.Generator
+	// Embeddings turns texts into vectors.
+	Embeddings *embeddings.Embedder
 	// Providers describes the provider instances.
 	Providers *providers.Supervisor
 	// Router takes the calls of any other task. See [route.Call].
@@ -40,7 +43,7 @@ func Start(ctx context.Context, source config.Source, options ...fx.Option) (*Ap
 		fx.NopLogger,
 		Module(source),
 		fx.Options(options...),
-		fx.Populate(&app.PromptGen, &app.Providers, &app.Router, &app.Registry, &app.Lanes),
+		fx.Populate(&app.PromptGen, &app.Embeddings, &app.Providers, &app.Router, &app.Registry, &app.Lanes),
 	)
 	if err := app.fx.Err(); err != nil {
 		// The way through the graph says nothing to someone who mistyped a key.

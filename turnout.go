@@ -9,17 +9,19 @@ import (
 	"go.uber.org/fx"
 
 	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/embeddings"
 	"github.com/turnout-go/turnout/providers"
 )
 
-// Module provides *promptgen.Generator, *route.Router, *registry.Registry,
-// *limits.Lanes and *providers.Supervisor, set up from the sources and the
+// Module provides *promptgen.Generator, *embeddings.Embedder, *route.Router,
+// *registry.Registry, *limits.Lanes and *providers.Supervisor, set up from the sources and the
 // environment. It logs to the graph's *slog.Logger, if there is one.
 func Module(sources ...config.Source) fx.Option {
 	return fx.Module("turnout",
 		fx.Provide(
 			func() (config.Section, error) { return config.Load(sources...) },
 			providers.New,
+			embeddings.New,
 		),
 		// A bad config fails the start even if nothing uses the framework yet.
 		fx.Invoke(func(*providers.Supervisor) {}),

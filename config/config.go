@@ -31,3 +31,13 @@ func Load(sources ...Source) (Section, error) {
 	}
 	return root, nil
 }
+
+// DecodeYAML decodes text as strictly as a config, and with no environment. It is
+// for data that has the keys of settings.
+func DecodeYAML(text string, target any) error {
+	loaded, err := YAML(text).belowEnvironment[0]()
+	if err != nil {
+		return fault.Invalid.Errorf("%w", err)
+	}
+	return Section{layers: []layer{loaded}}.Decode(target)
+}

@@ -121,20 +121,3 @@ func (r *Request) compileSchema() (err error) {
 	r.ResponseSchema = r.compiled.JSON()
 	return nil
 }
-
-func (r Request) finish(answer Answer) (Answer, error) {
-	answer = answer.withDefaults()
-	// The schema is for the answer that comes after the tools.
-	if r.compiled == nil || len(answer.ToolCalls) > 0 {
-		return answer, nil
-	}
-	err := r.compiled.Validate(answer.Text)
-	switch {
-	case answer.FinishReason == FinishLength && err != nil:
-		return Answer{}, fault.Terminal.Errorf("the answer was cut at its token limit").WithFix("raise maxTokens")
-	case err != nil:
-		return Answer{}, fault.Terminal.Errorf("the answer does not fit the response schema: %w", err)
-	default:
-		return answer, nil
-	}
-}

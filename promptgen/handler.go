@@ -61,8 +61,11 @@ func (g guarded) Estimate(req Request) (registry.Cost, error) {
 }
 
 func (g guarded) Handle(ctx context.Context, req Request) (Answer, error) {
-	if req.stream != nil {
-		return req.stream.attempt(ctx, req, g.handler)
+	// A handler may pass on the request that it got, but not its caller's stream.
+	reader := req.stream
+	req.stream, req.emitter = nil, nil
+	if reader != nil {
+		return reader.attempt(ctx, req, g.handler)
 	}
 	return g.handler.Handle(ctx, req)
 }

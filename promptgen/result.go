@@ -41,7 +41,7 @@ type Answer struct {
 // FinishReason says why the model stopped.
 type FinishReason string
 
-// The reasons. A refusal is none: it is an error.
+// The reasons.
 const (
 	// FinishStop means that the answer is complete, or met a stop sequence.
 	FinishStop FinishReason = "stop"
@@ -49,6 +49,9 @@ const (
 	FinishLength FinishReason = "length"
 	// FinishToolCalls means that the model waits for the results of its calls.
 	FinishToolCalls FinishReason = "tool_calls"
+	// FinishRefused is for a handler to return. The caller gets a terminal error,
+	// and the attempt keeps its cost.
+	FinishRefused FinishReason = "refused"
 )
 
 // Usage counts a call's tokens. A count that the backend does not report is 0.
@@ -93,12 +96,7 @@ type answerJSON struct {
 
 type answerFields Answer
 
-func (a Answer) toJSON() answerJSON {
-	if a.CostUnknown {
-		return answerJSON{answerFields: answerFields(a)}
-	}
-	return answerJSON{answerFields(a), &a.CostUSD}
-}
+func (a Answer) toJSON() answerJSON { return answerJSON{answerFields(a), a.cost().KnownUSD()} }
 
 // MarshalJSON writes a cost that is not known as null.
 func (a Answer) MarshalJSON() ([]byte, error) { return json.Marshal(a.toJSON()) }
@@ -132,7 +130,7 @@ func (a Answer) cost() registry.Cost {
 
 // withDefaults fills in what a handler may leave out.
 func (a Answer) withDefaults() Answer {
-	if len(a.ToolCalls) > 0 {
+	if len(a.ToolCalls) > 0 && a.FinishReason != FinishRefused {
 		a.FinishReason = FinishToolCalls
 	}
 	a.FinishReason = cmp.Or(a.FinishReason, FinishStop)

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/fx"
 
 	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/registry"
 )
 
@@ -58,6 +59,14 @@ type Finding struct {
 	Detail string `json:"detail,omitempty"`
 	// Fix says what to do, if the check failed.
 	Fix string `json:"fix,omitempty"`
+}
+
+// NewFinding returns the result of a check: detail if it passed, and else err.
+func NewFinding(check, detail string, err error) Finding {
+	if failure := fault.Of(err); failure != nil {
+		return Finding{Check: check, Detail: failure.WithFix("").Error(), Fix: failure.Fix}
+	}
+	return Finding{Check: check, OK: true, Detail: detail}
 }
 
 // Module returns the fx option that links the type into an app.

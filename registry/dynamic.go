@@ -1,13 +1,13 @@
 package registry
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"log/slog"
 	"reflect"
 
 	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/internal/text"
 )
 
 // Dynamic is the input or output of a task that is known only by its name. It
@@ -52,13 +52,8 @@ func (t Task[In, Out]) dynamic() Task[Dynamic, Dynamic] {
 
 func (t Task[In, Out]) prepareJSON(input Dynamic) (Dynamic, error) {
 	var in In
-	decoder := json.NewDecoder(bytes.NewReader(input.source))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&in); err != nil {
+	if err := text.DecodeJSON(input.source, &in); err != nil {
 		return Dynamic{}, fault.Invalid.Errorf("input of task %s: %w", t.Name, err)
-	}
-	if rest := bytes.TrimSpace(input.source[decoder.InputOffset():]); len(rest) > 0 {
-		return Dynamic{}, fault.Invalid.Errorf("input of task %s: text follows the JSON value", t.Name)
 	}
 	if t.Prepare == nil {
 		return Dynamic{value: in}, nil

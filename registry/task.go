@@ -65,6 +65,14 @@ type Cost struct {
 	Unknown bool `json:"unknown,omitempty"`
 }
 
+// KnownUSD returns the dollars, or nil if they are not known.
+func (c Cost) KnownUSD() *float64 {
+	if c.Unknown {
+		return nil
+	}
+	return &c.USD
+}
+
 // Binding is a handler together with its task, ready for [Registry.Register].
 // Make one with [Task.Bind].
 type Binding struct {

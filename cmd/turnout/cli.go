@@ -13,9 +13,11 @@ import (
 	"github.com/turnout-go/turnout"
 	"github.com/turnout-go/turnout/config"
 	"github.com/turnout-go/turnout/providers"
+	"github.com/turnout-go/turnout/providers/anthropic"
 	"github.com/turnout-go/turnout/providers/claude"
 	"github.com/turnout-go/turnout/providers/codex"
 	"github.com/turnout-go/turnout/providers/echo"
+	"github.com/turnout-go/turnout/providers/openai"
 )
 
 // cli holds the streams and the global flags that every command shares.
@@ -71,7 +73,7 @@ func (c *cli) withApp(ctx context.Context, work func(context.Context, session) e
 func (c *cli) start(ctx context.Context, file configFile, admit func(configFile, []config.Setting) error) (session, error) {
 	s := session{file: file}
 	options := []fx.Option{
-		claude.Module, codex.Module, echo.Module, turnout.OneShot,
+		claude.Module, codex.Module, anthropic.Module, openai.Module, echo.Module, turnout.OneShot,
 		fx.Invoke(func(root config.Section, _ *providers.Supervisor) error {
 			s.settings = root.Settings()
 			return admit(file, s.settings)

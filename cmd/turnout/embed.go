@@ -4,7 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -74,6 +74,6 @@ func (c *cli) printVectors(result embeddings.Result) error {
 			return err
 		}
 	}
-	defer c.notef("%s", fmt.Sprintf("embedded by %s, %s", result.Provider, cmp.Or(result.Model, "with no model name")))
+	defer c.notef("embedded by %s, %s", result.Provider, cmp.Or(result.Model, "with no model name"))
 	return out.Flush()
 }

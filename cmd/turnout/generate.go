@@ -1,22 +1,18 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/turnout-go/turnout/config"
 	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/internal/schema"
 	"github.com/turnout-go/turnout/promptgen"
-	"github.com/turnout-go/turnout/route"
 )
 
 type generateFlags struct {
-	providers   []string
+	via         providerFlag
 	model       string
 	system      string
 	systemFile  string
@@ -25,6 +21,9 @@ type generateFlags struct {
 	maxTokens   int
 	images      []string
 	schemaFile  string
+	toolsFile   string
+	toolChoice  string
+	stop        []string
 	stream      bool
 
 	// given reports whether a flag was on the command line, even if empty.
@@ -45,7 +44,7 @@ func (c *cli) generateCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	f.given = flags.Changed
-	flags.StringSliceVarP(&f.providers, "provider", "p", nil, "use only this `provider`, or these in order: claude,codex")
+	f.via.add(cmd, c)
 	flags.StringVarP(&f.model, "model", "m", "", "model `id`, such as sonnet or openai/gpt-5.5")
 	flags.StringVarP(&f.system, "system", "s", "", "system `prompt`")
 	flags.StringVar(&f.systemFile, "system-file", "", "read the system prompt from a `file`")
@@ -54,12 +53,14 @@ func (c *cli) generateCommand() *cobra.Command {
 	flags.IntVar(&f.maxTokens, "max-tokens", 0, "the most tokens in the answer")
 	flags.StringArrayVar(&f.images, "image", nil, "attach an image `file`; repeat for more")
 	flags.StringVar(&f.schemaFile, "schema", "", "answer with JSON that fits the JSON Schema in this `file`")
+	flags.StringVar(&f.toolsFile, "tools", "", "offer the tools in this JSON `file`; their calls are printed, and not run")
+	flags.StringVar(&f.toolChoice, "tool-choice", "", "auto, none, required, or the `name` of the tool to call")
+	flags.StringArrayVar(&f.stop, "stop", nil, "end the answer before this `text`; repeat for more")
 	flags.BoolVar(&f.stream, "stream", false, "print the answer as it is written")
 	cmd.MarkFlagsMutuallyExclusive("system", "system-file")
 
 	levels := cobra.FixedCompletions([]string{"off", "low", "medium", "high"}, cobra.ShellCompDirectiveNoFileComp)
 	_ = cmd.RegisterFlagCompletionFunc("reasoning", levels)
-	_ = cmd.RegisterFlagCompletionFunc("provider", c.completeProviders)
 	return cmd
 }
 
@@ -76,10 +77,7 @@ func (c *cli) generate(ctx context.Context, f generateFlags, args []string) erro
 		if err != nil {
 			return fault.Invalid.Errorf("%w", err)
 		}
-		var options []route.Option
-		if f.given("provider") {
-			options = append(options, route.Via(resolveNames(f.providers, s.PromptGen.Providers())...))
-		}
+		options := f.via.options(s.PromptGen.Providers())
 		if f.stream {
 			return c.printStream(s.PromptGen.Stream(ctx, req, options...))
 		}
@@ -91,22 +89,14 @@ func (c *cli) generate(ctx context.Context, f generateFlags, args []string) erro
 	})
 }
 
-// resolveNames leaves a name that it does not know for the call to report.
-func resolveNames(written, known []string) []string {
-	names := make([]string, len(written))
-	for i, name := range written {
-		resolved, _ := config.Resolve(strings.TrimSpace(name), known)
-		names[i] = cmp.Or(resolved, name)
-	}
-	return names
-}
-
 func (c *cli) request(ctx context.Context, f generateFlags, args []string) (promptgen.Request, error) {
 	req := promptgen.Request{
-		System:    f.system,
-		Model:     f.model,
-		MaxTokens: f.maxTokens,
-		Reasoning: promptgen.Reasoning(f.reasoning),
+		System:     f.system,
+		Model:      f.model,
+		MaxTokens:  f.maxTokens,
+		Reasoning:  promptgen.Reasoning(f.reasoning),
+		Stop:       f.stop,
+		ToolChoice: promptgen.ToolChoice(f.toolChoice),
 	}
 	if f.given("temperature") {
 		req.Temperature = &f.temperature
@@ -128,40 +118,11 @@ func (c *cli) request(ctx context.Context, f generateFlags, args []string) (prom
 		}
 		req.ResponseSchema = []byte(source)
 	}
-	req.Prompt, err = c.prompt(ctx, args)
-	return req, err
-}
-
-func (c *cli) printResult(result promptgen.Result) error {
-	if c.json {
-		return printJSON(c.stdout, result)
-	}
-	c.noteFailedAttempts(result)
-	if _, err := fmt.Fprintln(c.stdout, strings.TrimSuffix(result.Text, "\n")); err != nil {
-		return err
-	}
-	c.notef("%s", summary(result))
-	return nil
-}
-
-func (c *cli) noteFailedAttempts(result promptgen.Result) {
-	for _, attempt := range result.Attempts {
-		if attempt.Err != nil {
-			c.notef("%s", attempt)
+	if f.given("tools") {
+		if req.Tools, err = readTools(ctx, f.toolsFile); err != nil {
+			return req, fmt.Errorf("--tools: %w", err)
 		}
 	}
-}
-
-func summary(result promptgen.Result) string {
-	parts := []string{"answered by " + result.Provider}
-	if model := result.Meta.Model; model != "" && model != result.Provider {
-		parts = append(parts, model)
-	}
-	if result.CostUSD > 0 {
-		parts = append(parts, fmt.Sprintf("$%.4f", result.CostUSD))
-	}
-	if ignored := result.Meta.Ignored; len(ignored) > 0 {
-		parts = append(parts, "ignored "+strings.Join(ignored, " and "))
-	}
-	return strings.Join(parts, ", ")
+	req.Prompt, err = c.prompt(ctx, args)
+	return req, err
 }

@@ -20,14 +20,30 @@ func (c *cli) prompt(ctx context.Context, args []string) (string, error) {
 		}
 		return args[0], nil
 	}
-	if term.IsTerminal(int(c.stdin.Fd())) {
-		c.notef("Type a prompt, and end it with Ctrl-D.")
-	}
-	prompt, err := readText(ctx, func() ([]byte, error) { return text.ReadAll(c.stdin, promptgen.MaxTextSize) })
+	prompt, err := c.readStdin(ctx, "Type a prompt, and end it with Ctrl-D.", promptgen.MaxTextSize)
 	if err != nil {
 		return "", fmt.Errorf("the prompt on stdin: %w", err)
 	}
 	return prompt, nil
+}
+
+func (c *cli) readStdin(ctx context.Context, invitation string, limit int) (string, error) {
+	if term.IsTerminal(int(c.stdin.Fd())) {
+		c.notef("%s", invitation)
+	}
+	return readText(ctx, func() ([]byte, error) { return text.ReadAll(c.stdin, limit) })
+}
+
+func readTools(ctx context.Context, path string) ([]promptgen.Tool, error) {
+	source, err := readTextFile(ctx, path, promptgen.MaxTextSize)
+	if err != nil {
+		return nil, err
+	}
+	var tools []promptgen.Tool
+	if err := text.DecodeJSON([]byte(source), &tools); err != nil {
+		return nil, fmt.Errorf(`%s: want a list of {"name", "description", "inputSchema"}: %w`, path, err)
+	}
+	return tools, nil
 }
 
 func (c *cli) stdinIsRedirected() bool {

@@ -30,8 +30,8 @@ func (c *cli) printStream(events iter.Seq2[promptgen.Event, error]) error {
 			lineIsOpen = !strings.HasSuffix(event.Text, "\n")
 		case event.Type == promptgen.EventDone:
 			endLine()
-			c.noteFailedAttempts(*event.Result)
-			c.notef("%s", summary(*event.Result))
+			c.noteFailedAttempts(event.Result.Attempts)
+			err = c.printEnding(*event.Result)
 		}
 		if err != nil {
 			return err

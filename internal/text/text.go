@@ -2,6 +2,8 @@
 package text
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -46,4 +48,17 @@ func ReadFile(path string, limit int) ([]byte, error) {
 // TooLarge returns the error for input past limit, a whole number of MiB.
 func TooLarge(limit int) error {
 	return fmt.Errorf("larger than the limit of %d MiB", limit>>20)
+}
+
+// DecodeJSON reads one JSON value, and refuses a field that into does not have.
+func DecodeJSON[T any](data []byte, into *T) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return err
+	}
+	if len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
+		return errors.New("text follows the JSON value")
+	}
+	return nil
 }

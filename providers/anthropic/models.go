@@ -1,6 +1,8 @@
 package anthropic
 
 import (
+	"cmp"
+	"math"
 	"strconv"
 	"strings"
 )

@@ -79,4 +79,6 @@ func (d dialect) Adapt(call *wire.Call) []string {
 	return ignored
 }
 
-func reasons(model string) bool { return reasoningModel.MatchString(model) && !plainModel.MatchString(model) }
+func reasons(model string) bool {
+	return reasoningModel.MatchString(model) && !plainModel.MatchString(model)
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	_ "embed"
 	"regexp"
+	"strings"
 	"sync"
 
 	"github.com/turnout-go/turnout/config"

@@ -8,11 +8,9 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/internal/schema"
 	"github.com/turnout-go/turnout/internal/wire"
 	"github.com/turnout-go/turnout/promptgen"
-	"github.com/turnout-go/turnout/providers/internal/backend"
 	"github.com/turnout-go/turnout/registry"
 )
 
@@ -76,8 +74,10 @@ func (p *Prompts) Handle(ctx context.Context, req promptgen.Request) (promptgen.
 	answer.Meta.Provider, answer.Meta.Model = p.Type, cmp.Or(answer.Meta.Model, call.Model)
 	answer.Meta.ModelRequested, answer.Meta.Effort, answer.Meta.Ignored = req.Model, call.Effort, ignored
 	answer.CostUSD, answer.CostUnknown = p.bill(&reply, call.Model)
-	// With the error, so that what it cost is still counted.
-	return answer, rejection(&reply, req)
+	if reply.Refused {
+		answer.FinishReason = promptgen.FinishRefused
+	}
+	return answer, nil
 }
 
 func (p *Prompts) exchange(ctx context.Context, call *wire.Call, streamsText bool) (reply wire.Reply, err error) {
@@ -113,18 +113,4 @@ func (p *Prompts) bill(reply *wire.Reply, model string) (usd float64, unknown bo
 		return 0, true
 	}
 	return cost(price, reply.Usage, reply.HourCacheTokens), false
-}
-
-// rejection returns why a valid reply is no answer, if it is not.
-func rejection(reply *wire.Reply, req promptgen.Request) error {
-	if reply.Refused {
-		return fault.Terminal.Errorf("the model, or the host's filter, refused to answer")
-	}
-	// A model may have nothing to add to a tool's result, or be stopped at once.
-	mayBeEmpty := reply.FinishReason != promptgen.FinishStop || len(req.Stop) > 0 ||
-		req.Prompt == "" && len(req.Messages[len(req.Messages)-1].ToolResults) > 0
-	if !mayBeEmpty && strings.TrimSpace(reply.Text) == "" {
-		return backend.EmptyAnswer()
-	}
-	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/turnout-go/turnout/fault"
 )
@@ -77,9 +78,6 @@ func Tidy(message string, secrets []string) string {
 	}
 	return strings.TrimSuffix(message, ".")
 }
-
-// EmptyAnswer returns the error for a call that succeeded and said nothing.
-func EmptyAnswer() error { return fault.Terminal.Errorf("the answer is empty") }
 
 // TimedOut returns the error for a call that has used up its instance's timeout.
 func TimedOut(timeout time.Duration) error {

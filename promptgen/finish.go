@@ -1,0 +1,37 @@
+package promptgen
+
+import (
+	"strings"
+
+	"github.com/turnout-go/turnout/fault"
+)
+
+// finish rejects, for every provider, what is no answer to the request.
+func (r Request) finish(answer Answer) (Answer, error) {
+	answer = answer.withDefaults()
+	switch {
+	case answer.FinishReason == FinishRefused:
+		return Answer{}, fault.Terminal.Errorf("the model, or its host's filter, refused to answer")
+	case answer.FinishReason == FinishStop && strings.TrimSpace(answer.Text) == "" && !r.allowsSilence():
+		return Answer{}, fault.Terminal.Errorf("the answer is empty")
+	case r.compiled == nil, answer.FinishReason == FinishToolCalls:
+		// The schema is for the answer that comes after the tools.
+		return answer, nil
+	}
+
+	err := r.compiled.Validate(answer.Text)
+	switch {
+	case answer.FinishReason == FinishLength && err != nil:
+		return Answer{}, fault.Terminal.Errorf("the answer was cut at its token limit").WithFix("raise maxTokens")
+	case err != nil:
+		return Answer{}, fault.Terminal.Errorf("the answer does not fit the response schema: %w", err)
+	default:
+		return answer, nil
+	}
+}
+
+// allowsSilence reports whether the model may be stopped at once, or have nothing
+// to add to a tool's result.
+func (r Request) allowsSilence() bool {
+	return len(r.Stop) > 0 || r.Prompt == "" && len(r.Messages[len(r.Messages)-1].ToolResults) > 0
+}
