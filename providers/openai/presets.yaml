@@ -39,3 +39,94 @@ llama.cpp:
   oneModel: true
   responses: true
   embedBatch: 32
+
+ollama:
+  baseUrl: http://127.0.0.1:11434/v1
+  openModels: true
+  local: true
+  responses: true
+  noForcedTools: true
+  effortOff: none
+  embedBatch: 32
+
+vllm:
+  baseUrl: http://127.0.0.1:8000/v1
+  openModels: true
+  local: true
+  responses: true
+  embedBatch: 32
+
+lmstudio:
+  baseUrl: http://127.0.0.1:1234/v1
+  openModels: true
+  local: true
+  responses: true
+  embedBatch: 32
+
+openrouter:
+  baseUrl: https://openrouter.ai/api/v1
+  apiKeyEnv: OPENROUTER_API_KEY
+  everyVendor: true
+  responses: true
+  embedBatch: 32
+
+gemini:
+  baseUrl: https://generativelanguage.googleapis.com/v1beta/openai
+  apiKeyEnv: GEMINI_API_KEY
+  vendor: google
+  mostStops: 5
+  embedBatch: 100
+
+groq:
+  baseUrl: https://api.groq.com/openai/v1
+  apiKeyEnv: GROQ_API_KEY
+  openModels: true
+  responses: true
+  maxCompletionTokens: true
+  mostStops: 4
+
+mistral:
+  baseUrl: https://api.mistral.ai/v1
+  apiKeyEnv: MISTRAL_API_KEY
+  vendor: mistral
+  noStreamOptions: true
+  callIdLength: 9
+  embedModel: mistral-embed
+  embedBatch: 32
+
+deepseek:
+  baseUrl: https://api.deepseek.com
+  apiKeyEnv: DEEPSEEK_API_KEY
+  vendor: deepseek
+  noSchemas: true
+  mostStops: 16
+
+xai:
+  baseUrl: https://api.x.ai/v1
+  apiKeyEnv: XAI_API_KEY
+  vendor: xai
+  responses: true
+
+together:
+  baseUrl: https://api.together.xyz/v1
+  apiKeyEnv: TOGETHER_API_KEY
+  openModels: true
+  embedBatch: 32
+
+azure:
+  domains: [openai.azure.com, services.ai.azure.com, cognitiveservices.azure.com]
+  apiKeyEnv: AZURE_OPENAI_API_KEY
+  keyHeader: api-key
+  vendor: openai
+  responses: true
+  maxCompletionTokens: true
+  mostStops: 4
+  embedBatch: 2048
+  embedBytes: 300000
+  packedVectors: true
+
+bedrock:
+  apiKeyEnv: AWS_BEARER_TOKEN_BEDROCK
+  openModels: true
+  responses: true
+  maxCompletionTokens: true
