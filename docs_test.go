@@ -15,9 +15,11 @@ import (
 	"github.com/turnout-go/turnout"
 	"github.com/turnout-go/turnout/config"
 	"github.com/turnout-go/turnout/internal/doctest"
+	"github.com/turnout-go/turnout/providers/anthropic"
 	"github.com/turnout-go/turnout/providers/claude"
 	"github.com/turnout-go/turnout/providers/codex"
 	"github.com/turnout-go/turnout/providers/echo"
+	"github.com/turnout-go/turnout/providers/openai"
 )
 
 func TestGoInTheDocsIsCompiled(t *testing.T) {
@@ -42,7 +44,7 @@ func withoutSpace(code string) string { return strings.Join(strings.Fields(code)
 
 func TestYAMLInTheDocsLoads(t *testing.T) {
 	for _, block := range doctest.Blocks(t, ".", "yaml") {
-		app, err := turnout.Start(t.Context(), config.YAML(block.Code), claude.Module, codex.Module, echo.Module)
+		app, err := turnout.Start(t.Context(), config.YAML(block.Code), claude.Module, codex.Module, anthropic.Module, openai.Module, echo.Module)
 
 		require.NoError(t, err, "%s:\n%s", block.Page, block.Code)
 		require.NoError(t, app.Stop(context.Background()))

@@ -43,12 +43,9 @@ func TestATaskByNameRunsEveryTypedStep(t *testing.T) {
 	task, handler := byName(t, registry.Task[order, receipt]{
 		Name:    "brew",
 		Prepare: func(in order) (order, error) { return order{in.Cups + 1}, nil },
-		Around: func(ctx context.Context, in order, handler registry.Handler[order, receipt]) (receipt, error) {
-			out, err := handler.Handle(ctx, in)
-			return out + 100, err
-		},
-		Finish: func(in order, out receipt) (receipt, error) { return out + receipt(in.Cups), nil },
-		Meter:  func(out receipt) registry.Cost { return registry.Cost{USD: float64(out)} },
+		Wrap:    func(registry.Handler[order, receipt]) registry.Handler[order, receipt] { return tipped{} },
+		Finish:  func(in order, out receipt) (receipt, error) { return out + receipt(in.Cups), nil },
+		Meter:   func(out receipt) registry.Cost { return registry.Cost{USD: float64(out)} },
 	}.Bind(barista{}))
 
 	in, err := task.Prepare(registry.FromJSON([]byte(`{"cups": 1} `)))
@@ -86,4 +83,11 @@ func TestAHandlerWithNoEstimateHasAnUnknownCost(t *testing.T) {
 	cost, err := registry.Estimate(handler, in)
 	require.NoError(t, err)
 	assert.True(t, cost.Unknown)
+}
+
+type tipped struct{ barista }
+
+func (t tipped) Handle(ctx context.Context, in order) (receipt, error) {
+	out, err := t.barista.Handle(ctx, in)
+	return out + 100, err
 }

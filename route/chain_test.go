@@ -197,12 +197,14 @@ func TestEstimateSkipsAProviderThatRests(t *testing.T) {
 	})
 }
 
-func TestAroundRunsOnceInsideTheLaneHoweverTheTaskIsCalled(t *testing.T) {
+func TestAWrapperRunsOnceInsideTheLaneHoweverTheTaskIsCalled(t *testing.T) {
 	withRig(t, func(t *testing.T, r *rig) {
 		task := registry.Task[string, string]{Name: "wrap"}
-		task.Around = func(ctx context.Context, in string, handler registry.Handler[string, string]) (string, error) {
-			assert.Equal(t, 1, r.lanes.Lane(task.Name, "a").Snapshot().InFlight)
-			return handler.Handle(ctx, "("+in+")")
+		task.Wrap = func(handler registry.Handler[string, string]) registry.Handler[string, string] {
+			return registry.HandlerFunc[string, string](func(ctx context.Context, in string) (string, error) {
+				assert.Equal(t, 1, r.lanes.Lane(task.Name, "a").Snapshot().InFlight)
+				return handler.Handle(ctx, "("+in+")")
+			})
 		}
 		require.NoError(t, r.handlers.Register("a", task.Bind(&r.a)))
 

@@ -1,0 +1,149 @@
+package providertest
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"go.uber.org/fx"
+
+	"github.com/turnout-go/turnout"
+	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/providers"
+	"github.com/turnout-go/turnout/registry"
+)
+
+// Step is what a [Fake] does with one call.
+type Step func(ctx context.Context, req promptgen.Request) (promptgen.Answer, error)
+
+// Says answers with the pieces joined, and streams them one by one.
+func Says(pieces ...string) Step {
+	return func(_ context.Context, req promptgen.Request) (promptgen.Answer, error) {
+		for _, piece := range pieces {
+			req.Emit(piece)
+		}
+		return promptgen.Answer{Text: strings.Join(pieces, "")}, nil
+	}
+}
+
+// Calls answers with a call of a tool. input is JSON.
+func Calls(tool, input string) Step { return Says().AndCalls(tool, input) }
+
+// Fails returns err, such as one of package fault.
+func Fails(err error) Step {
+	return func(context.Context, promptgen.Request) (promptgen.Answer, error) { return promptgen.Answer{}, err }
+}
+
+// Hangs waits until the call's context ends.
+func Hangs() Step {
+	return func(ctx context.Context, _ promptgen.Request) (promptgen.Answer, error) {
+		<-ctx.Done()
+		return promptgen.Answer{}, ctx.Err()
+	}
+}
+
+// AndCalls adds a tool call to the step's answer.
+func (s Step) AndCalls(tool, input string) Step {
+	return func(ctx context.Context, req promptgen.Request) (promptgen.Answer, error) {
+		answer, err := s(ctx, req)
+		id := fmt.Sprintf("call_%d_%d", len(req.Messages), len(answer.ToolCalls))
+		answer.ToolCalls = append(answer.ToolCalls, promptgen.ToolCall{ID: id, Name: tool, Input: json.RawMessage(input)})
+		return answer, err
+	}
+}
+
+// Costs sets what the step's answer costs.
+func (s Step) Costs(usd float64) Step {
+	return func(ctx context.Context, req promptgen.Request) (promptgen.Answer, error) {
+		answer, err := s(ctx, req)
+		answer.CostUSD = usd
+		return answer, err
+	}
+}
+
+// Fake is a provider that follows a script, one step a call, and records what it
+// is asked. It is safe for concurrent use.
+type Fake struct {
+	mu       sync.Mutex
+	script   []Step
+	repeats  bool
+	requests []promptgen.Request
+}
+
+// NewFake returns a fake whose calls past the end of script fail.
+func NewFake(script ...Step) *Fake { return &Fake{script: script} }
+
+// Always returns a fake that takes the same step for every call.
+func Always(step Step) *Fake { return &Fake{script: []Step{step}, repeats: true} }
+
+// Module links the fake as a provider type called name, such as "claude" in the
+// place of claude.Module. It takes any settings, so a service's own config loads.
+func (f *Fake) Module(name string) fx.Option {
+	return providers.Type[config.Section]{
+		Name:      name,
+		Implicit:  true,
+		ChainRank: 1,
+		Open: func(context.Context, string, config.Section) (providers.Instance, error) {
+			return providers.Instance{Handlers: []registry.Binding{promptgen.Task.Bind(f)}}, nil
+		},
+	}.Module()
+}
+
+// Start starts an app with the fake as its only provider, called "fake", until
+// the test ends.
+func (f *Fake) Start(tb testing.TB) *turnout.App {
+	tb.Helper()
+	app, err := turnout.Start(tb.Context(), config.Source{}, f.Module("fake"))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() {
+		if err := app.Stop(context.Background()); err != nil {
+			tb.Error(err)
+		}
+	})
+	return app
+}
+
+// Requests returns what the fake has been asked, in order.
+func (f *Fake) Requests() []promptgen.Request {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Clone(f.requests)
+}
+
+// Features are all there.
+func (*Fake) Features() promptgen.Features {
+	return promptgen.Features{Images: true, History: true, Tools: true, Stop: true}
+}
+
+// Estimate says that a call is free.
+func (*Fake) Estimate(req promptgen.Request) (registry.Cost, error) {
+	return registry.Cost{Model: req.Model, Tokens: req.RoughTokens() + req.MaxTokens}, nil
+}
+
+// Handle takes the next step.
+func (f *Fake) Handle(ctx context.Context, req promptgen.Request) (promptgen.Answer, error) {
+	return f.next(req)(ctx, req)
+}
+
+func (f *Fake) next(req promptgen.Request) Step {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+
+	f.requests = append(f.requests, req)
+	switch call := len(f.requests); {
+	case f.repeats:
+		return f.script[0]
+	case call > len(f.script):
+		return Fails(fault.Terminal.Errorf("call %d came, and the fake's script has %d steps", call, len(f.script)))
+	default:
+		return f.script[call-1]
+	}
+}

@@ -1,0 +1,181 @@
+package providertest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"image"
+	"image/png"
+	"reflect"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/turnout-go/turnout"
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/route"
+)
+
+const (
+	shortAnswer = 32
+	// stallTime lets a CLI start and send its request.
+	stallTime = 2 * time.Second
+	soon      = 5 * time.Second
+)
+
+type rule struct {
+	name    string
+	backend Trouble
+	check   func(context.Context, *turnout.App) error
+}
+
+var answerRules = []rule{
+	{name: "it answers, with counts that add up", check: answers},
+	{name: "its estimate is not negative", check: estimates},
+	{name: "it takes calls at once", check: takesCallsAtOnce},
+	{name: "it streams the start of its answer", check: streams},
+	{name: "a model of another vendor, and hints, do not fail it", check: takesWhatItCannotUse},
+	{name: "it serves each feature that it has, and leaves the request unchanged", check: servesItsFeatures},
+}
+
+var failureRules = []rule{
+	{name: "a refused login is auth", backend: RefusesLogin, check: failsWith(fault.Auth)},
+	{name: "a limit is limit", backend: AtLimit, check: failsWith(fault.Limit)},
+	{name: "a failing backend is outage", backend: Down, check: failsWith(fault.Outage)},
+	{name: "it returns soon after its context ends", backend: Stalled, check: heedsItsContext},
+}
+
+func plain() promptgen.Request { return promptgen.Request{Prompt: Prompt, MaxTokens: shortAnswer} }
+
+func answers(ctx context.Context, app *turnout.App) error {
+	result, err := app.PromptGen.Generate(ctx, plain())
+	usage := result.Usage
+	switch {
+	case err != nil:
+		return err
+	case min(usage.CompletionTokens, usage.CachedTokens, usage.CacheWriteTokens) < 0, !(result.CostUSD >= 0):
+		return fmt.Errorf("a count or the cost is negative: %+v, $%v", usage, result.CostUSD)
+	case usage.CachedTokens+usage.CacheWriteTokens > usage.PromptTokens:
+		return fmt.Errorf("PromptTokens must include those of the cache: %+v", usage)
+	case len(result.ToolCalls) > 0:
+		return errors.New("it called a tool, and was offered none")
+	default:
+		return nil
+	}
+}
+
+func estimates(ctx context.Context, app *turnout.App) error {
+	quote, err := app.PromptGen.Estimate(ctx, plain())
+	if err == nil && (quote.Tokens < 0 || !(quote.USD >= 0)) {
+		return fmt.Errorf("it is %+v", quote.Cost)
+	}
+	return err
+}
+
+func takesCallsAtOnce(ctx context.Context, app *turnout.App) error {
+	const calls = 8
+	var group errgroup.Group
+	for range calls {
+		group.Go(func() error { return answers(ctx, app) })
+	}
+	return group.Wait()
+}
+
+// streams relies on Stream, which fails if the pieces are not the answer's.
+func streams(ctx context.Context, app *turnout.App) error {
+	for _, err := range app.PromptGen.Stream(ctx, plain()) {
+		if err != nil {
+			return err
+		}
+	}
+	for range app.PromptGen.Stream(ctx, plain()) {
+		break
+	}
+	if err := answers(ctx, app); err != nil {
+		return fmt.Errorf("after a stream that was left: %w", err)
+	}
+	return nil
+}
+
+func takesWhatItCannotUse(ctx context.Context, app *turnout.App) error {
+	for _, model := range []string{"anthropic/claude-opus-5.5", "openai/gpt-5.5"} {
+		req := plain()
+		req.Model, req.System, req.Temperature, req.Reasoning = model, "Be brief.", new(0.5), promptgen.ReasoningLow
+		req.CacheSystem, req.CacheTTL = true, promptgen.CacheOneHour
+		if _, err := app.PromptGen.Generate(ctx, req); err != nil {
+			return fmt.Errorf("with %s: %w", model, err)
+		}
+	}
+	return nil
+}
+
+func servesItsFeatures(ctx context.Context, app *turnout.App) error {
+	var broken []error
+	untouched := featureRequests()
+	for feature, req := range featureRequests() {
+		_, err := app.PromptGen.Generate(ctx, req)
+		if err != nil && !errors.Is(err, fault.Unsupported) {
+			broken = append(broken, fmt.Errorf("%s, which it should serve or call unsupported: %w", feature, err))
+		}
+		if !reflect.DeepEqual(req, untouched[feature]) {
+			broken = append(broken, fmt.Errorf("it changed a request with %s", feature))
+		}
+	}
+	return errors.Join(broken...)
+}
+
+func featureRequests() map[string]promptgen.Request {
+	var square bytes.Buffer
+	_ = png.Encode(&square, image.NewGray(image.Rect(0, 0, 32, 32)))
+	withImage, withStop, withHistory := plain(), plain(), plain()
+	withImage.Images = []promptgen.Image{{Data: square.Bytes()}}
+	withStop.Stop = []string{"THE END"}
+	withHistory.Messages = []promptgen.Message{{Role: promptgen.RoleUser, Text: "Hello."}, {Role: promptgen.RoleAssistant, Text: "Hello."}}
+
+	// As it would come from another provider.
+	withTools := plain()
+	withTools.Tools = []promptgen.Tool{{Name: "clock", Description: "Tells the time."}}
+	withTools.Messages = []promptgen.Message{
+		{Role: promptgen.RoleUser, Text: "What time is it?"},
+		{
+			Role:      promptgen.RoleAssistant,
+			ToolCalls: []promptgen.ToolCall{{ID: "functions.clock:0", Name: "clock", Input: json.RawMessage(`{}`)}},
+			Thinking:  []promptgen.Thinking{{Source: "another/model", Block: json.RawMessage(`{"type":"thinking","thinking":"","signature":"x"}`)}},
+		},
+		{Role: promptgen.RoleUser, ToolResults: []promptgen.ToolResult{{ID: "functions.clock:0", Text: "noon"}}},
+	}
+	return map[string]promptgen.Request{"an image": withImage, "a stop sequence": withStop, "history": withHistory, "tools": withTools}
+}
+
+func failsWith(want fault.Reason) func(context.Context, *turnout.App) error {
+	return func(ctx context.Context, app *turnout.App) error {
+		_, err := app.PromptGen.Generate(ctx, plain())
+		if _, tried := errors.AsType[*route.Error](err); !tried || !errors.Is(err, want) {
+			return fmt.Errorf("the call ended with: %w", cmp.Or(err, errors.New("an answer")))
+		}
+		return nil
+	}
+}
+
+func heedsItsContext(ctx context.Context, app *turnout.App) error {
+	brief, cancel := context.WithTimeout(ctx, stallTime)
+	defer cancel()
+	ended := make(chan error, 1)
+	go func() {
+		_, err := app.PromptGen.Generate(brief, plain())
+		ended <- err
+	}()
+	select {
+	case err := <-ended:
+		if !errors.Is(err, context.DeadlineExceeded) {
+			return fmt.Errorf("the call ended with: %w", cmp.Or(err, errors.New("an answer")))
+		}
+		return nil
+	case <-time.After(stallTime + soon):
+		return fmt.Errorf("it still runs %s later", soon)
+	}
+}

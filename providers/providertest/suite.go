@@ -1,0 +1,115 @@
+// Package providertest has the rules that every provider of prompts must keep,
+// and a scripted fake for the tests of programs that use them.
+package providertest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"go.uber.org/fx"
+	"go.uber.org/goleak"
+
+	"github.com/turnout-go/turnout"
+	"github.com/turnout-go/turnout/config"
+)
+
+// Prompt is what the rules ask. The provider's backend must give it some answer.
+const Prompt = "Say ok."
+
+// patience is how long one rule may take.
+const patience = time.Minute
+
+// Run checks the provider that source makes the default, with a subtest for each rule.
+func Run(t *testing.T, source config.Source, options ...fx.Option) {
+	t.Helper()
+	Suite{Config: source, Options: options}.Run(t)
+}
+
+// Trouble is a state of a backend.
+type Trouble int
+
+// The states that a [Suite] can ask for.
+const (
+	// Healthy answers.
+	Healthy Trouble = iota
+	// RefusesLogin is as with a 401.
+	RefusesLogin
+	// AtLimit is as with a 429.
+	AtLimit
+	// Down is as with a 500.
+	Down
+	// Stalled takes a request and never answers.
+	Stalled
+)
+
+// Suite is a provider to check. Only Options is required.
+type Suite struct {
+	// Config must make the provider the only one of the chain.
+	Config config.Source
+	// Options link its type.
+	Options []fx.Option
+	// Backend puts the provider's backend into a state. With it, the rules on
+	// failures are checked too.
+	Backend func(Trouble)
+}
+
+// Run has a subtest for each rule. It must not run beside other tests, whose
+// goroutines it would take for the provider's.
+func (s Suite) Run(t *testing.T) {
+	t.Helper()
+	for _, rule := range s.rules() {
+		t.Run(rule.name, func(t *testing.T) {
+			if err := s.check(t.Context(), rule); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+// Check returns an error that names each rule that the provider breaks.
+func (s Suite) Check(ctx context.Context) error {
+	var broken []error
+	for _, rule := range s.rules() {
+		if err := s.check(ctx, rule); err != nil {
+			broken = append(broken, fmt.Errorf("%s: %w", rule.name, err))
+		}
+	}
+	return errors.Join(broken...)
+}
+
+func (s Suite) rules() []rule {
+	if s.Backend == nil {
+		return answerRules
+	}
+	return slices.Concat(answerRules, failureRules)
+}
+
+// check gives each rule an app of its own, so that one's rest is not the next's.
+func (s Suite) check(ctx context.Context, r rule) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if s.Backend != nil {
+		s.Backend(r.backend)
+		defer s.Backend(Healthy)
+	}
+
+	before := goleak.IgnoreCurrent()
+	app, err := turnout.Start(ctx, config.Merge(s.Config, config.Set("promptGen.retries", 0)), s.Options...)
+	if err != nil {
+		return err
+	}
+	if chain := app.PromptGen.Chain(); len(chain) != 1 {
+		err = fmt.Errorf("the chain is %v, and must be only the provider to check", chain)
+	} else {
+		err = r.check(ctx, app)
+	}
+	err = errors.Join(err, app.Stop(ctx))
+	if leaked := goleak.Find(before); err == nil && leaked != nil {
+		return fmt.Errorf("after its Close, %w", leaked)
+	}
+	return err
+}
