@@ -44,7 +44,7 @@ type Config = providers.CLIConfig
 
 type provider struct {
 	tool  *cli.Tool
-	pool  *pool
+	pool  *pool[*session]
 	quota cli.Quota
 }
 
@@ -60,7 +60,7 @@ func open(config Config, memory *memoryBudget) (providers.Instance, error) {
 		return providers.Instance{}, err
 	}
 	p := &provider{tool: tool}
-	p.pool = &pool{config: config, memory: memory, start: p.startSession}
+	p.pool = &pool[*session]{config: config, memory: memory, start: p.startSession}
 	return providers.Instance{
 		Handlers:   []registry.Binding{promptgen.Task.Bind(p)},
 		Configured: tool.Configured,

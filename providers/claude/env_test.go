@@ -76,6 +76,44 @@ func TestACallWithImagesCarriesOnlyTheLoginOfTheUsersSettings(t *testing.T) {
 	assert.ErrorContains(t, err, path)
 }
 
+func TestAHostIsWithheldWithItsKeyUnlessItIsLocal(t *testing.T) {
+	for name, tc := range map[string]struct {
+		host, key, passedKey string
+		reaches              bool
+	}{
+		"a withheld key": {host: "https://gateway.invalid", key: "made-up"},
+		"a lookalike":    {host: "http://localhost.invalid", key: "made-up"},
+		"no key":         {host: "https://gateway.invalid", reaches: true},
+		"a passed key":   {host: "https://gateway.invalid", key: "made-up", passedKey: "${ANTHROPIC_API_KEY}", reaches: true},
+		"localhost":      {host: "http://localhost:1", key: "made-up", reaches: true},
+		"loopback":       {host: "http://[::1]:1", key: "made-up", reaches: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv("ANTHROPIC_BASE_URL", tc.host)
+			t.Setenv("ANTHROPIC_API_KEY", tc.key)
+			fake := answering(t)
+			fake.Config.Env["ANTHROPIC_API_KEY"] = tc.passedKey
+			_, run := fake.Answer(promptgen.Request{})
+			assert.Equal(t, tc.reaches, run.Env["ANTHROPIC_BASE_URL"] == tc.host)
+		})
+	}
+}
+
+func TestAnEstimateIsUnknownIfTheUsersSettingsPay(t *testing.T) {
+	fake := answering(t)
+	app := fake.Start()
+	for content, unknown := range map[string]bool{
+		`{"apiKeyHelper":"get-key"}`:                      true,
+		`{"env":{"ANTHROPIC_AUTH_TOKEN":"made-up"}}`:      true,
+		`{"env":{"ANTHROPIC_AUTH_TOKEN":"","OTHER":"1"}}`: false,
+	} {
+		fake.WriteHome(".claude/settings.json", content)
+		quote, err := app.PromptGen.Estimate(t.Context(), promptgen.Request{Prompt: "Say ok."})
+		require.NoError(t, err)
+		assert.Equal(t, unknown, quote.Unknown, content)
+	}
+}
+
 type settings struct {
 	APIKeyHelper string
 	Env          map[string]string

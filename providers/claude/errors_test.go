@@ -4,6 +4,7 @@ package claude_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -55,9 +56,16 @@ func TestFailuresAreClassified(t *testing.T) {
 		"a schema is turned down":  {clitest.Script{Stderr: "Error: --json-schema is not a valid JSON Schema", Exit: 1}, fault.Unsupported, "JSON Schema"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := clitest.Claude(t, tc.script).Generate(promptgen.Request{})
+			fake := clitest.Claude(t, tc.script)
+			_, err := fake.Generate(promptgen.Request{})
 			require.ErrorIs(t, err, tc.want)
-			assert.ErrorContains(t, err, tc.says)
+			require.ErrorContains(t, err, tc.says)
+
+			if strings.Contains(strings.Join(tc.script.Stdout, ""), `"type":"result"`) {
+				_, warmErr := fake.Warm(1).Generate(promptgen.Request{})
+				require.ErrorIs(t, warmErr, tc.want)
+				assert.Len(t, fake.Steps("prompt"), 1)
+			}
 		})
 	}
 }

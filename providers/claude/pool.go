@@ -6,31 +6,39 @@ import (
 	"sync"
 	"time"
 
+	"github.com/turnout-go/turnout/internal/proc"
 	"github.com/turnout-go/turnout/providers/internal/cli"
 )
 
+// A process is what a pool needs of a [session].
+type process interface {
+	wipe(ctx context.Context) error
+	Exited() <-chan struct{}
+	Close() proc.Exit
+}
+
 // A pool keeps an instance's warm processes. It starts one only for a call that
 // needs it.
-type pool struct {
+type pool[P process] struct {
 	config     Config
 	memory     *memoryBudget
-	start      func(ctx context.Context, schema string) (*session, error)
+	start      func(ctx context.Context, schema string) (P, error)
 	handshakes cli.Handshakes
 	keepers    sync.WaitGroup
 
 	mu      sync.Mutex
-	members []*member // the least recently used first
+	members []*member[P] // the least recently used first
 	closed  bool
 }
 
 // A member is a place in the pool. One goroutine, its keeper, owns its process
 // and lends it to one call at a time.
-type member struct {
+type member[P process] struct {
 	// schema is fixed when a process starts.
 	schema string
 	evict  context.CancelFunc
 
-	lend     chan *session
+	lend     chan P
 	giveBack chan bool // whether the process is fit for another call
 	gone     chan struct{}
 	// failedToStart may be read once gone is closed.
@@ -42,7 +50,7 @@ type member struct {
 
 // use lends work a clean process, which work reports fit for another call or
 // not. It returns [cli.ErrNotSent] at once if the pool is full of busy ones.
-func (p *pool) use(ctx context.Context, schema string, work func(*session) (fit bool)) error {
+func (p *pool[P]) use(ctx context.Context, schema string, work func(P) (fit bool)) error {
 	for m := p.claim(schema); m != nil; m = p.claim(schema) {
 		select {
 		case s := <-m.lend:
@@ -62,12 +70,12 @@ func (p *pool) use(ctx context.Context, schema string, work func(*session) (fit 
 	return cli.ErrNotSent
 }
 
-func (p *pool) claim(schema string) *member {
+func (p *pool[P]) claim(schema string) *member[P] {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
 	// The most recently used, so that those not needed grow idle and end.
-	var best *member
+	var best *member[P]
 	for _, m := range p.members {
 		if !m.claimed && m.schema == schema && (best == nil || m.clean || !best.clean) {
 			best = m
@@ -83,36 +91,38 @@ func (p *pool) claim(schema string) *member {
 }
 
 // add starts a member, if need be in the place of one with another schema.
-func (p *pool) add(schema string) *member {
+func (p *pool[P]) add(schema string) *member[P] {
 	if p.closed || !p.handshakes.WorthTrying() {
 		return nil
 	}
-	var evicted *member
+	var evicted *member[P]
 	if len(p.members) >= *p.config.Warm || !p.memory.reserve() {
-		position := slices.IndexFunc(p.members, func(m *member) bool { return !m.claimed })
+		position := slices.IndexFunc(p.members, func(m *member[P]) bool { return !m.claimed })
 		if position < 0 {
 			return nil
 		}
 		evicted = p.members[position]
 		evicted.evict()
-		p.members = slices.Delete(p.members, position, position+1)
+		p.take(evicted)
 	}
 
 	ctx, evict := context.WithCancel(context.Background())
-	m := &member{schema: schema, evict: evict, lend: make(chan *session), giveBack: make(chan bool, 1), gone: make(chan struct{})}
+	m := &member[P]{schema: schema, evict: evict, lend: make(chan P), giveBack: make(chan bool, 1), gone: make(chan struct{})}
 	p.members = append(p.members, m)
 	p.keepers.Go(func() {
 		defer p.remove(m)
 		if evicted != nil {
 			<-evicted.gone
 		}
-		p.keep(ctx, m)
+		if ctx.Err() == nil {
+			p.keep(ctx, m)
+		}
 	})
 	return m
 }
 
 // keep runs a member's process from its start to its end.
-func (p *pool) keep(ctx context.Context, m *member) {
+func (p *pool[P]) keep(ctx context.Context, m *member[P]) {
 	s, err := p.start(ctx, m.schema)
 	if ctx.Err() == nil {
 		p.handshakes.Record(err == nil)
@@ -149,7 +159,7 @@ func (p *pool) keep(ctx context.Context, m *member) {
 
 // release leaves the wipe to the keeper. A process that is not fit has gone when
 // it returns, so that the lane's next call does not run beside it.
-func (p *pool) release(m *member, fit bool) {
+func (p *pool[P]) release(m *member[P], fit bool) {
 	if !fit {
 		m.giveBack <- false
 		<-m.gone
@@ -157,31 +167,39 @@ func (p *pool) release(m *member, fit bool) {
 	}
 	p.update(func() {
 		m.claimed, m.clean = false, false
-		p.members = append(slices.DeleteFunc(p.members, func(other *member) bool { return other == m }), m)
+		if p.take(m) {
+			p.members = append(p.members, m)
+		}
 	})
 	m.giveBack <- true
 }
 
-func (p *pool) remove(m *member) {
+func (p *pool[P]) remove(m *member[P]) {
 	m.evict()
 	p.update(func() {
 		// An evicted member has passed its memory on.
-		if position := slices.Index(p.members, m); position >= 0 {
-			p.members = slices.Delete(p.members, position, position+1)
+		if p.take(m) {
 			p.memory.free()
 		}
 	})
 	close(m.gone)
 }
 
-func (p *pool) update(change func()) {
+// take reports whether m was still among the members.
+func (p *pool[P]) take(m *member[P]) bool {
+	before := len(p.members)
+	p.members = slices.DeleteFunc(p.members, func(other *member[P]) bool { return other == m })
+	return len(p.members) < before
+}
+
+func (p *pool[P]) update(change func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	change()
 }
 
 // close ends every process, and waits for that until ctx ends.
-func (p *pool) close(ctx context.Context) error {
+func (p *pool[P]) close(ctx context.Context) error {
 	p.update(func() {
 		p.closed = true
 		for _, m := range p.members {

@@ -36,14 +36,14 @@ type session struct {
 }
 
 // handshake ends with a wipe, so that a CLI that cannot do one never gets a prompt.
-func (s *session) handshake(ctx context.Context) error {
-	defer s.KillWith(ctx)()
+func (s *session) handshake() error {
 	if _, err := s.control(control{Subtype: "initialize", Snapshot: new(false)}); err != nil {
 		return err
 	}
 	init, err := s.clear()
-	if err == nil && init.Version != "" && semver.Compare("v"+init.Version, "v"+oldestWarm) < 0 {
-		err = fmt.Errorf("version %s is older than %s", init.Version, oldestWarm)
+	// No version at all counts as older.
+	if err == nil && semver.Compare("v"+init.Version, "v"+oldestWarm) < 0 {
+		err = fmt.Errorf("version %q is older than %s", init.Version, oldestWarm)
 	}
 	s.defaultModel = init.Model
 	return err
@@ -52,12 +52,10 @@ func (s *session) handshake(ctx context.Context) error {
 func (s *session) wipe(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, longestWipe)
 	defer cancel()
-	spared := s.KillWith(ctx)
-	_, err := s.clear()
-	if !spared() {
-		return ctx.Err()
-	}
-	return err
+	return s.Within(ctx, func() error {
+		_, err := s.clear()
+		return err
+	})
 }
 
 // clear empties the conversation, and returns the init message of the next.

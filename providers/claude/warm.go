@@ -19,23 +19,22 @@ func (p *provider) askWarm(ctx context.Context, c call) (promptgen.Answer, error
 }
 
 func (p *provider) askOn(ctx context.Context, s *session, c call) (answer promptgen.Answer, fit bool, err error) {
-	spared := s.KillWith(ctx)
-	defer spared()
+	starting, cancel := p.tool.Handshake(ctx)
+	defer cancel()
 	turn := p.newTurn(c, true)
-	if err = s.configure(c); err != nil {
-		err = cli.ErrNotSent
-	} else {
-		err = s.ask(c, turn)
+	err = cli.ErrNotSent
+	if s.Within(starting, func() error { return s.configure(c) }) == nil {
+		err = s.Within(ctx, func() error { return s.ask(c, turn) })
 	}
 
 	switch {
-	case !spared():
+	case err != nil && ctx.Err() != nil:
 		return answer, false, context.Cause(ctx)
 	case errors.Is(err, cli.ErrNotSent), errors.Is(err, errOutOfTurn), errors.Is(err, proc.ErrTooMuchOutput):
 		s.Kill()
 		return answer, false, err
 	case err != nil:
-		return answer, false, p.noResult(s.Close())
+		return answer, false, cli.Died(s.Close())
 	}
 	answer, err = p.answer(c, turn)
 	// Only a new process would see a new login.
@@ -61,7 +60,7 @@ func (p *provider) startSession(ctx context.Context, schema string) (*session, e
 	ctx, cancel := p.tool.Handshake(ctx)
 	defer cancel()
 	s := &session{Session: process}
-	if err := s.handshake(ctx); err != nil {
+	if err := s.Within(ctx, s.handshake); err != nil {
 		s.Kill()
 		s.Close()
 		return nil, err

@@ -48,6 +48,8 @@ type account struct {
 	config table
 	// keyVariable names the API key that the instance's env passes, if any.
 	keyVariable string
+	// stamp is taken before config is read, so that no change falls between the two.
+	stamp string
 }
 
 func (p *provider) readAccount() (account, error) {
@@ -56,6 +58,7 @@ func (p *provider) readAccount() (account, error) {
 		return account{}, err
 	}
 	user := account{home: home}
+	user.stamp = user.stampFiles()
 	for _, name := range []string{"OPENAI_API_KEY", "CODEX_API_KEY"} {
 		if p.tool.Getenv(name) != "" {
 			user.keyVariable = name
@@ -78,8 +81,8 @@ func (a account) has(name string) bool {
 	return err == nil
 }
 
-// stamp changes whenever one of the files that a server reads at its start does.
-func (a account) stamp() string {
+// stampFiles changes whenever one of the files that a server reads at its start does.
+func (a account) stampFiles() string {
 	var stamp strings.Builder
 	for _, name := range []string{"config.toml", loginFile, ".env"} {
 		if file, err := os.Stat(a.path(name)); err == nil {

@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -114,6 +113,7 @@ func request[Params any](ctx context.Context, c *connection, method string, para
 	id := strconv.Itoa(c.lastID)
 	c.replies[id] = reply
 	c.mu.Unlock()
+	defer c.forget(id)
 
 	err := c.send(ctx, cli.Line(envelope[Params]{ID: json.RawMessage(id), Method: method, Params: params}))
 	if err != nil {
@@ -121,15 +121,22 @@ func request[Params any](ctx context.Context, c *connection, method string, para
 	}
 	select {
 	case m := <-reply:
-		if m.Error != nil {
-			return payload{}, m.Error
-		}
-		return *cmp.Or(m.Result, &payload{}), nil
+		return m.outcome()
 	case <-c.gone:
+		// It may have replied just before.
+		if len(reply) > 0 {
+			return (<-reply).outcome()
+		}
 		return payload{}, errGone
 	case <-ctx.Done():
 		return payload{}, context.Cause(ctx)
 	}
+}
+
+func (c *connection) forget(request string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.replies, request)
 }
 
 // listen collects a thread's notifications until the returned function is called.

@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 
@@ -20,6 +21,13 @@ type envelope[Params any] struct {
 }
 
 type incoming = envelope[payload]
+
+func (reply envelope[Params]) outcome() (payload, error) {
+	if reply.Error != nil {
+		return payload{}, reply.Error
+	}
+	return *cmp.Or(reply.Result, &payload{}), nil
+}
 
 type rpcError struct {
 	Code    int    `json:"code"`

@@ -55,18 +55,18 @@ func (s *servers) use(ctx context.Context, user account, work func(*connection) 
 	if srv.connection == nil {
 		return cli.ErrNotSent
 	}
+	fit = false // A panic in a stream's loop leaves its turn running.
 	fit = work(srv.connection)
 	return nil
 }
 
 func (s *servers) enter(user account) *server {
-	stamp := user.stamp()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
 	if old := s.current; old != nil {
 		worn := old.calls >= s.config.WarmCalls || time.Since(old.started) >= s.config.WarmAge
-		if worn || old.stamp != stamp {
+		if worn || old.stamp != user.stamp {
 			s.retire(old)
 		}
 	}
@@ -74,16 +74,16 @@ func (s *servers) enter(user account) *server {
 		if s.closed || !s.handshakes.WorthTrying() {
 			return nil
 		}
-		s.current = s.start(user, stamp)
+		s.current = s.start(user)
 	}
 	s.current.users++
 	s.current.calls++
 	return s.current
 }
 
-func (s *servers) start(user account, stamp string) *server {
+func (s *servers) start(user account) *server {
 	ctx, stop := context.WithCancel(context.Background())
-	srv := &server{stamp: stamp, started: time.Now(), stop: stop, ready: make(chan struct{})}
+	srv := &server{stamp: user.stamp, started: time.Now(), stop: stop, ready: make(chan struct{})}
 	srv.idle = time.AfterFunc(s.config.WarmIdle, func() { s.retireIfIdle(srv) })
 	s.all[srv] = struct{}{}
 

@@ -43,6 +43,10 @@ func (t *thread) ask(ctx, patient context.Context, c call) error {
 
 // end stops the turn if it still runs, and has the server unload the thread.
 func (t *thread) end(ctx context.Context) error {
+	if t.turnID != "" {
+		// If ctx has ended, it was the stream's reader that took the time.
+		ctx = context.WithoutCancel(ctx)
+	}
 	ctx, cancel := context.WithTimeout(ctx, tidyTime)
 	defer cancel()
 

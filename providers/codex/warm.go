@@ -70,11 +70,14 @@ func (p *provider) askOn(ctx context.Context, server *connection, c call) (answe
 	// A request that is given up would leave a thread that no one unloads.
 	patient, cancel := outlast(ctx, tidyTime)
 	defer cancel()
+	starting, cancelStart := p.tool.Handshake(patient)
+	defer cancelStart()
 
-	started, err := request(patient, server, "thread/start", threadParams{
+	started, err := request(starting, server, "thread/start", threadParams{
 		Ephemeral: true, ApprovalPolicy: "never", Sandbox: "read-only", Instructions: c.system, Model: c.meta.Model,
 	})
-	if err != nil {
+	// Threads with no id could not be told apart.
+	if err != nil || started.Thread.ID == "" {
 		return answer, false, cmp.Or(context.Cause(ctx), cli.ErrNotSent)
 	}
 	thread := thread{server: server, id: started.Thread.ID, turn: newTurn(c, started.Model)}
@@ -90,7 +93,7 @@ func (p *provider) askOn(ctx context.Context, server *connection, c call) (answe
 	case refused:
 		return answer, tidyErr == nil, p.tool.Failure("", err.Error())
 	case err != nil:
-		return answer, false, p.tool.NoResult(server.Close())
+		return answer, false, cli.Died(server.Close())
 	}
 	answer, err = p.answer(c, thread.turn)
 	// Only a new server is sure to see a new login.

@@ -5,6 +5,7 @@ package cli_test
 import (
 	"maps"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -25,20 +26,45 @@ func TestTheCLIGetsTheEnvironmentAndTheConfigsVariables(t *testing.T) {
 		_, run := fake.Answer(promptgen.Request{})
 
 		assert.Subset(t, run.Env, map[string]string{
-			"AMBIENT": "kept", "REPLACED": "new", p.key: "passed on", "lower_case": "a ${AMBIENT}", "FOLDER": os.Getenv("HOME") + "/x",
+			"AMBIENT": "kept", "REPLACED": "new", p.key: "passed on", "lower_case": "a kept", "FOLDER": os.Getenv("HOME") + "/x",
 		})
 		assert.NotContains(t, run.Env, "TURNOUT_KEY")
 	})
 }
 
-func TestABadVariableFailsTheStart(t *testing.T) {
-	for name, says := range map[string]string{"KEY": "env.KEY: UNSET is not set", "A=B": "not the name of a variable"} {
-		fake := programs["claude"].answering(t)
-		fake.Config.Env[name] = "${UNSET}"
-		_, err := clitest.Setup{Chain: []*clitest.Fake{fake}}.Start(t.Context())
-		require.ErrorIs(t, err, fault.Invalid)
-		assert.ErrorContains(t, err, says)
-	}
+func TestABadNameFailsTheStart(t *testing.T) {
+	fake := programs["claude"].answering(t)
+	fake.Config.Env["A=B"] = "c"
+	_, err := clitest.Setup{Chain: []*clitest.Fake{fake}}.Start(t.Context())
+	require.ErrorIs(t, err, fault.Invalid)
+	assert.ErrorContains(t, err, "not the name of a variable")
+}
+
+func TestAnUnsetVariableFailsEachCallAsAuth(t *testing.T) {
+	forEachCLI(t, func(t *testing.T, p program) {
+		fake := p.answering(t)
+		fake.Config.Env[p.key] = "prefix-${UNSET}"
+		assert.False(t, configured(t, fake.Start(), fake))
+
+		_, err := fake.Generate(promptgen.Request{})
+		require.ErrorIs(t, err, fault.Auth)
+		require.ErrorContains(t, err, "UNSET, which is not set")
+		assert.Equal(t, "env", fake.Diagnose()[1].Check)
+		assert.Empty(t, fake.Runs())
+	})
+}
+
+func TestLoginAdviceIsForTheInstancesAccountOrKey(t *testing.T) {
+	forEachCLI(t, func(t *testing.T, p program) {
+		fake := p.install(t, clitest.Script{Stderr: "Not logged in", Exit: 1})
+		fake.Config.Env[p.account] = filepath.Dir(fake.WriteHome("second/auth.json", "{}"))
+		_, err := fake.Generate(promptgen.Request{})
+		require.ErrorContains(t, err, `login" with `+p.account+"="+fake.Home+"/second")
+
+		fake.Config.Env[p.key] = "made-up"
+		_, err = fake.Generate(promptgen.Request{})
+		assert.ErrorContains(t, err, "check "+p.key)
+	})
 }
 
 func TestKeysAreBlankedInErrors(t *testing.T) {

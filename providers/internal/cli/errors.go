@@ -70,11 +70,20 @@ func (t *Tool) NoResult(exit proc.Exit) *fault.Error {
 	if reason := ReasonOfText(exit.Stderr); reason != "" {
 		return t.Failure(reason, said)
 	}
-	ending := "it was killed"
-	if exit.Code >= 0 {
-		ending = "it exited with status " + strconv.Itoa(exit.Code)
+	return fault.Terminal.Errorf("%s and no JSON result: %s", ending(exit), cmp.Or(said, "nothing on stderr"))
+}
+
+// Died returns the error for a warm process that ended when it may have had the
+// prompt. Its stderr is neither read nor quoted, as that is about other calls too.
+func Died(exit proc.Exit) *fault.Error {
+	return fault.Terminal.Errorf("%s before it answered", ending(exit))
+}
+
+func ending(exit proc.Exit) string {
+	if exit.Code < 0 {
+		return "it was killed"
 	}
-	return fault.Terminal.Errorf("%s and no JSON result: %s", ending, cmp.Or(said, "nothing on stderr"))
+	return "it exited with status " + strconv.Itoa(exit.Code)
 }
 
 // EmptyAnswer returns the error for a call that succeeded and said nothing.

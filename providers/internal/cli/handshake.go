@@ -17,8 +17,8 @@ const (
 // its own may have it.
 var ErrNotSent = errors.New("the prompt was not sent")
 
-// Handshake bounds the start of a warm process, leaving the call that waits for
-// it time to be answered in the other way.
+// Handshake bounds what a warm process does before it gets a prompt, leaving the
+// call that waits for it time to be answered in another way.
 func (t *Tool) Handshake(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, min(longestHandshake, t.Config.Timeout/2))
 }

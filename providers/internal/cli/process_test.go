@@ -79,12 +79,12 @@ func TestAKilledHostLeavesNoProcessAndNoTempDir(t *testing.T) {
 
 		require.NoError(t, host.Process.Kill())
 		require.Error(t, host.Wait())
-		assert.Eventually(t, func() bool { return !fake.Running() && len(fake.TempDirs()) == 0 }, clitest.Patience, clitest.Poll)
+		fake.AwaitGone()
 	})
 }
 
 func TestAnAnswerComesBackFromACLIThatDoesNotEndWell(t *testing.T) {
-	forEachCLI(t, func(t *testing.T, p program) {
+	inParallel(t, func(t *testing.T, p program) {
 		for name, script := range map[string]clitest.Script{
 			"it lingers":                   stubborn,
 			"a child holds the pipes":      {Child: clitest.InGroup},
@@ -103,6 +103,7 @@ func TestAnAnswerComesBackFromACLIThatDoesNotEndWell(t *testing.T) {
 }
 
 func TestAFailureComesBackThoughADaemonHoldsThePipes(t *testing.T) {
+	t.Parallel()
 	fake := clitest.Claude(t, clitest.Script{Child: clitest.Detached, Stderr: "Not logged in", Exit: 1})
 	_, err := fake.Generate(promptgen.Request{})
 	assert.ErrorIs(t, err, fault.Auth)
@@ -116,6 +117,7 @@ func TestOutputPastTheBoundEndsTheCall(t *testing.T) {
 }
 
 func TestWhatACLISaysAsItIsEndedDoesNotHideTheTimeout(t *testing.T) {
+	t.Parallel()
 	fake := clitest.Claude(t, clitest.Script{Hang: true, OnTerm: []string{`{"type":"result","subtype":"error_during_execution","is_error":true}`}})
 	fake.Config.Timeout = time.Second
 	_, err := fake.Generate(promptgen.Request{})

@@ -20,7 +20,7 @@ type Quota struct {
 
 // Report records a window. resetsAt is in Unix seconds, or 0 if it is not known.
 func (q *Quota) Report(name string, usedPercent float64, resetsAt int64) {
-	window := providers.QuotaWindow{Name: name, UsedPercent: min(usedPercent, Exhausted), ReportedAt: time.Now()}
+	window := providers.QuotaWindow{Name: name, UsedPercent: min(max(usedPercent, 0), Exhausted), ReportedAt: time.Now()}
 	if resetsAt > 0 {
 		window.ResetsAt = time.Unix(resetsAt, 0)
 	}

@@ -26,6 +26,7 @@ func TestEachCallHasAPrivateTempDir(t *testing.T) {
 
 		assert.Equal(t, fake.Config.WorkDir, filepath.Dir(first.Dir))
 		assert.Equal(t, fs.FileMode(0o700), first.DirMode)
+		assert.Equal(t, first.Dir+"/tmp", first.Env["TMPDIR"])
 		assert.NotEqual(t, first.Dir, second.Dir)
 		assert.NoDirExists(t, first.Dir)
 	})
@@ -72,6 +73,15 @@ func TestAnEstimateIsFreeOnAPlanAndUnknownWithAKey(t *testing.T) {
 			assert.Equal(t, registry.Cost{Model: "default", Tokens: 2, Unknown: unknown}, quote.Cost)
 		}
 		assert.Empty(t, fake.Runs())
+	})
+}
+
+func TestAnEstimateWithNoCLIIsMissing(t *testing.T) {
+	forEachCLI(t, func(t *testing.T, p program) {
+		fake := p.answering(t)
+		fake.Config.Bin = "absent"
+		_, err := fake.Start().PromptGen.Estimate(t.Context(), promptgen.Request{Prompt: "Say ok."})
+		assert.ErrorIs(t, err, fault.Missing)
 	})
 }
 

@@ -62,16 +62,28 @@ func (s *Session) Write(lines []byte) error {
 // Read returns the next line, which is valid until the next Read. It blocks
 // while the CLI is silent, until that is killed.
 func (s *Session) Read() ([]byte, error) {
-	if !s.lines.Scan() {
+	switch {
+	case s.lines.Scan():
+		return s.lines.Bytes(), nil
+	case errors.Is(s.lines.Err(), bufio.ErrTooLong):
+		return nil, proc.ErrTooMuchOutput
+	default:
 		return nil, cmp.Or(s.lines.Err(), io.EOF)
 	}
-	return s.lines.Bytes(), nil
 }
 
-// KillWith kills the CLI if ctx ends before the returned function is called,
-// which reports whether the CLI was spared.
-func (s *Session) KillWith(ctx context.Context) (spared func() bool) {
-	return context.AfterFunc(ctx, func() { s.Kill() })
+// Within runs talk, and kills the CLI if ctx ends first. The error is then ctx's.
+func (s *Session) Within(ctx context.Context, talk func() error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	spare := context.AfterFunc(ctx, func() { s.Kill() })
+	defer spare()
+	err := talk()
+	if !spare() {
+		return ctx.Err()
+	}
+	return err
 }
 
 // Exited is closed once the CLI has gone.

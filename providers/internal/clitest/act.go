@@ -40,6 +40,10 @@ func actAsCLI(dir string, args []string) int {
 	defer running.Close()
 	all, err := load[scripts](filepath.Join(dir, scriptsFile))
 	must(err)
+	if speak := dialectOf(args); speak != nil {
+		serve(dir, args, others, speak)
+		return 0
+	}
 
 	script := all.find(strings.Join(args, " "))
 	var stdin []byte
@@ -56,14 +60,18 @@ func actAsCLI(dir string, args []string) int {
 	// Only now, so that a test that waits for the record knows the fake is set.
 	must(observe(args, string(stdin), others).record(dir))
 	script.output()
-	if script.Hang {
+	script.hangOrDie(dir)
+	return script.Exit
+}
+
+func (s Script) hangOrDie(dir string) {
+	if s.Hang {
 		hang(dir)
 	}
-	if script.Exit < 0 {
+	if s.Exit < 0 {
 		must(syscall.Kill(os.Getpid(), syscall.SIGKILL))
 		hang(dir)
 	}
-	return script.Exit
 }
 
 func (s Script) handleTerm() {

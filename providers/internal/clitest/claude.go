@@ -2,7 +2,10 @@
 
 package clitest
 
-import "testing"
+import (
+	"encoding/json"
+	"testing"
+)
 
 // Claude installs a fake claude that follows script for a prompt.
 func Claude(t *testing.T, script Script) *Fake {
@@ -21,4 +24,33 @@ func claudeScripts(script Script) scripts {
 // ClaudeSays is the script of a claude that answers text.
 func ClaudeSays(text string) Script {
 	return Prints(`[{"type":"result","subtype":"success","is_error":false,"result":` + Quote(text) + `}]`)
+}
+
+// ClaudeWipes is the script of the "/clear" step of a claude of some version.
+func ClaudeWipes(version string) Script {
+	return Prints(
+		`{"type":"conversation_reset"}`,
+		`{"type":"system","subtype":"init","model":"claude-users","claude_code_version":`+Quote(version)+`}`,
+		`{"type":"result","subtype":"success","user_message_uuid":"$ID"}`,
+	)
+}
+
+func claudeStep(line []byte) step {
+	var m struct {
+		UUID     string
+		ID       string `json:"request_id"`
+		Verbatim bool   `json:"client_composed"`
+		Request  struct{ Subtype string }
+		Message  struct{ Content []struct{ Text string } }
+	}
+	must(json.Unmarshal(line, &m))
+	if m.ID != "" {
+		confirms := Prints(`{"type":"control_response","response":{"subtype":"success","request_id":"$ID","response":{"model":"claude-users"}}}`)
+		return step{name: m.Request.Subtype, id: m.ID, usual: confirms}
+	}
+	text := m.Message.Content[len(m.Message.Content)-1].Text
+	if text == "/clear" && !m.Verbatim {
+		return step{name: text, id: m.UUID, usual: ClaudeWipes("2.1.328")}
+	}
+	return step{name: "prompt", id: m.UUID, prompt: text}
 }

@@ -3,9 +3,11 @@
 package clitest
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -38,10 +40,60 @@ func codexScripts(script Script) scripts {
 
 // CodexSays is the script of a codex that answers text.
 func CodexSays(text string) Script {
-	return Prints(
-		`{"type":"item.completed","item":{"type":"agent_message","text":`+Quote(text)+`}}`,
+	script := CodexServes(CodexMessage("final_answer", text), CodexCompleted)
+	script.Stdout = []string{
+		`{"type":"item.completed","item":{"type":"agent_message","text":` + Quote(text) + `}}`,
 		`{"type":"turn.completed"}`,
-	)
+	}
+	return script
+}
+
+// CodexCompleted is the notification that ends a turn well.
+const CodexCompleted = `{"method":"turn/completed","params":{"threadId":"$THREAD","turn":{"status":"completed"}}}`
+
+// CodexServes is the script of an app-server that takes a prompt, and prints lines.
+func CodexServes(lines ...string) Script {
+	return Script{Served: append([]string{`{"id":$ID,"result":{"turn":{"id":"turn-$ID"}}}`}, lines...)}
+}
+
+// CodexNotice is a notification about the step's thread.
+func CodexNotice(method, fields string) string {
+	return `{"method":"` + method + `","params":{"threadId":"$THREAD",` + fields + `}}`
+}
+
+// CodexMessage is the notifications of a message that is written in pieces.
+func CodexMessage(phase string, pieces ...string) string {
+	item := `"item":{"type":"agentMessage","phase":"` + phase + `","text":`
+	lines := []string{CodexNotice("item/started", item+`""}`)}
+	for _, piece := range pieces {
+		lines = append(lines, CodexNotice("item/agentMessage/delta", `"delta":`+Quote(piece)))
+	}
+	lines = append(lines, CodexNotice("item/completed", item+Quote(strings.Join(pieces, ""))+"}"))
+	return strings.Join(lines, "\n")
+}
+
+func codexStep(line []byte) step {
+	var m struct {
+		ID     json.RawMessage
+		Method string
+		Params struct {
+			ThreadID string
+			Input    []struct{ Text string }
+		}
+	}
+	must(json.Unmarshal(line, &m))
+	s := step{name: m.Method, id: string(m.ID), thread: m.Params.ThreadID}
+	switch {
+	case m.Method == "":
+		s.name = "reply"
+	case m.Method == "turn/start":
+		s.prompt = m.Params.Input[len(m.Params.Input)-1].Text
+	case m.Method == "thread/start":
+		s.usual = Prints(`{"id":$ID,"result":{"thread":{"id":"thread-$ID"},"model":"gpt-users"}}`)
+	case m.ID != nil:
+		s.usual = Prints(`{"id":$ID,"result":{}}`)
+	}
+	return s
 }
 
 // CodexFails is the script of a codex whose turn fails with message.

@@ -66,10 +66,17 @@ func install(dir, name string, all scripts) (*Fake, error) {
 
 // On sets the script for the runs that have exactly these arguments, such as
 // "auth status", or whose prompt starts with this word. "" is for all others.
+// A warm fake's step is a key too, such as "/clear" or "thread/start".
 func (f *Fake) On(key string, script Script) {
 	f.t.Helper()
 	f.scripts[key] = script
 	require.NoError(f.t, save(filepath.Join(f.dir, scriptsFile), f.scripts))
+}
+
+// Warm lets the provider keep n processes, which by default it may not.
+func (f *Fake) Warm(n int) *Fake {
+	f.Config.Warm = &n
+	return f
 }
 
 // WriteHome writes a file of the CLI's user, and returns its path.
@@ -113,6 +120,28 @@ func (f *Fake) LastRun() Run {
 	runs := f.Runs()
 	require.NotEmpty(f.t, runs, "the CLI never ran")
 	return runs[len(runs)-1]
+}
+
+// Prompts returns the runs that got a prompt.
+func (f *Fake) Prompts() []Run {
+	return slices.DeleteFunc(f.Runs(), func(run Run) bool { return run.Stdin == "" })
+}
+
+// Steps returns the warm fakes' steps of one name.
+func (f *Fake) Steps(name string) []Run {
+	return slices.DeleteFunc(f.Runs(), func(run Run) bool { return run.Step != name })
+}
+
+// AwaitSteps waits until there have been n such steps. Any goroutine may call it.
+func (f *Fake) AwaitSteps(name string, n int) {
+	f.t.Helper()
+	assert.Eventually(f.t, func() bool { return len(f.Steps(name)) >= n }, Patience, Poll, "fewer than %d of %s", n, name)
+}
+
+// AwaitGone waits until no process and no temp dir is left.
+func (f *Fake) AwaitGone() {
+	f.t.Helper()
+	assert.Eventually(f.t, func() bool { return !f.Running() && len(f.TempDirs()) == 0 }, Patience, Poll)
 }
 
 // AwaitPrompt waits until a run has got the prompt. Any goroutine may call it.

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// Run is what a fake saw when it was started.
+// Run is what a fake saw when it was started, or a warm one at a step.
 type Run struct {
 	Args    []string
 	Env     map[string]string
@@ -24,6 +24,9 @@ type Run struct {
 	Files, Links map[string]string
 	// Others is how many other runs of the fake were alive, at least.
 	Others int
+	// Step names what a warm fake was asked, and Line is the whole request. Stdin
+	// is then the prompt, if the step has one.
+	Step, Line string
 }
 
 // Flag returns the argument after name, or "" if there is none.

@@ -13,6 +13,9 @@ import (
 const scriptsFile = "scripts.gob"
 
 // Script is what a fake does in one run, in the order of the fields.
+//
+// A warm fake follows one for each step, from Write on, and exits only for an
+// Exit of -1. In what it prints, $ID, $THREAD and $PROMPT stand for the step's.
 type Script struct {
 	IgnoreTerm bool
 	// OnTerm is printed on a SIGTERM, before the fake exits.
@@ -32,6 +35,11 @@ type Script struct {
 	Hang bool
 	// Exit is the exit status. With -1 the fake is killed.
 	Exit int
+
+	// Served is what a codex app-server prints in place of Stdout.
+	Served []string
+	// Then has the scripts for later steps of the same warm process.
+	Then map[string]Script
 }
 
 // Prints is the script that prints lines and exits with status 0.

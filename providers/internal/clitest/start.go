@@ -31,6 +31,8 @@ type Setup struct {
 	Chain []*Fake
 	Lanes limits.LaneConfig
 	Log   *slog.Logger
+	// Options are such as turnout.OneShot.
+	Options []fx.Option
 }
 
 // Start starts an app that retries nothing, and stops it when the test ends.
@@ -54,7 +56,7 @@ func (s Setup) Start(ctx context.Context) (*turnout.App, error) {
 		config.Set("promptGen", route.Policy{DefaultProvider: names[0], Fallback: names[1:], Retries: new(0)}),
 		config.Set("limits.defaults", s.Lanes),
 	)
-	return turnout.Start(ctx, config.Merge(sources...), claude.Module, codex.Module, fx.Supply(s.Log))
+	return turnout.Start(ctx, config.Merge(sources...), claude.Module, codex.Module, fx.Supply(s.Log), fx.Options(s.Options...))
 }
 
 // Start starts an app with only this fake.
