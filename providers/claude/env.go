@@ -1,12 +1,13 @@
 package claude
 
 import (
-	"net"
 	"net/url"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/turnout-go/turnout/providers/internal/backend"
 )
 
 // guards are set for every process, unless the instance's env says otherwise.
@@ -55,7 +56,7 @@ func isMeteredHost(config Config) bool {
 		return false
 	}
 	host, err := url.Parse(os.Getenv("ANTHROPIC_BASE_URL"))
-	return err != nil || host.Hostname() != "localhost" && !net.ParseIP(host.Hostname()).IsLoopback()
+	return err != nil || !backend.IsLoopback(host)
 }
 
 // metered reports whether the instance's env, or the user's settings, have

@@ -8,6 +8,7 @@ import (
 
 	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/internal/proc"
+	"github.com/turnout-go/turnout/providers/internal/backend"
 	"github.com/turnout-go/turnout/providers/internal/cli"
 )
 
@@ -54,7 +55,7 @@ func (p *provider) failure(t *turn) error {
 func (t *turn) reason(said string) fault.Reason {
 	result := t.result
 	byFields := cmp.Or(
-		cli.ReasonOfStatus(result.APIErrorStatus),
+		backend.ReasonOfStatus(result.APIErrorStatus),
 		reasons[result.APIError],
 		reasons[result.APIErrorType],
 		reasons[t.errorKind],

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/turnout-go/turnout/promptgen"
-	"github.com/turnout-go/turnout/providers/internal/cli"
 )
 
 // Effort is the CLI's name for a level of reasoning.
@@ -61,9 +60,6 @@ func (p *provider) answer(c call, t *turn) (promptgen.Answer, error) {
 	if c.shape.JSON != nil {
 		// Without structured output the model wrote prose, for promptgen to reject.
 		text = cmp.Or(string(t.result.StructuredOutput), t.result.Result)
-	}
-	if strings.TrimSpace(text) == "" {
-		return promptgen.Answer{}, cli.EmptyAnswer()
 	}
 
 	usage := t.result.Usage

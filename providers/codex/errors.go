@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/providers/internal/backend"
 	"github.com/turnout-go/turnout/providers/internal/cli"
 )
 
@@ -85,7 +86,7 @@ func (e turnError) reason() fault.Reason {
 	cli.Decode(e.Info, &detailed)
 	for key, detail := range detailed {
 		if detail.Status != 0 {
-			return cli.ReasonOfStatus(detail.Status)
+			return backend.ReasonOfStatus(detail.Status)
 		}
 		name = key
 	}
@@ -109,7 +110,7 @@ func reasonOf(said string) fault.Reason {
 	}
 	if match := statusWords.FindStringSubmatch(said); match != nil {
 		status, _ := strconv.Atoi(match[1])
-		return cli.ReasonOfStatus(status)
+		return backend.ReasonOfStatus(status)
 	}
 
 	switch reason := cli.ReasonOfText(said); {

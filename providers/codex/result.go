@@ -2,11 +2,9 @@ package codex
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	"github.com/turnout-go/turnout/promptgen"
-	"github.com/turnout-go/turnout/providers/internal/cli"
 )
 
 // A turn gathers what the CLI says about one prompt, from exec or from a server.
@@ -38,9 +36,6 @@ func newTurn(c call, defaultModel string) *turn {
 func (p *provider) answer(c call, t *turn) (promptgen.Answer, error) {
 	if !t.completed {
 		return promptgen.Answer{}, p.failureOf(c, t)
-	}
-	if strings.TrimSpace(t.text) == "" {
-		return promptgen.Answer{}, cli.EmptyAnswer()
 	}
 	answer := promptgen.Answer{Text: c.shape.Restore(t.text), CostUnknown: c.user.metered(), Usage: t.usage, Meta: c.meta}
 	answer.Meta.Model = t.model

@@ -3,7 +3,6 @@
 package api
 
 import (
-	"net"
 	"net/url"
 	"slices"
 	"strings"
@@ -59,8 +58,4 @@ func (h Host) isOwn(base *url.URL) bool {
 	return base.Scheme == "https" && slices.ContainsFunc(h.Domains, func(domain string) bool {
 		return strings.HasSuffix(strings.ToLower(base.Hostname()), "."+domain)
 	})
-}
-
-func isLoopback(base *url.URL) bool {
-	return base.Hostname() == "localhost" || net.ParseIP(base.Hostname()).IsLoopback()
 }

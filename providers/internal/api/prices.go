@@ -10,6 +10,7 @@ import (
 	"github.com/turnout-go/turnout/config"
 	"github.com/turnout-go/turnout/promptgen"
 	"github.com/turnout-go/turnout/providers"
+	"github.com/turnout-go/turnout/providers/internal/backend"
 )
 
 const anyModel = "*"
@@ -42,7 +43,7 @@ func (c *Client) price(model string) (providers.Price, bool) {
 		return price, true
 	}
 	// Ollama passes the models of this name on to its paid service.
-	if c.Host.Local && isLoopback(c.base) && !strings.HasSuffix(model, "cloud") {
+	if c.Host.Local && backend.IsLoopback(c.base) && !strings.HasSuffix(model, "cloud") {
 		return providers.Price{}, true
 	}
 	return priceIn(builtInPrices(), model)

@@ -3,7 +3,9 @@
 package backend
 
 import (
+	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"regexp"
 	"strings"
@@ -82,4 +84,9 @@ func Tidy(message string, secrets []string) string {
 // TimedOut returns the error for a call that has used up its instance's timeout.
 func TimedOut(timeout time.Duration) error {
 	return fault.Timeout.Errorf("no answer in %s", timeout).WithFix(`try again, or raise the provider's "timeout"`)
+}
+
+// IsLoopback reports whether a URL is on this machine.
+func IsLoopback(address *url.URL) bool {
+	return address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
 }

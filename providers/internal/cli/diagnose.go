@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/internal/proc"
 	"github.com/turnout-go/turnout/providers"
 )
@@ -38,26 +37,26 @@ type LoginCheck func(ctx context.Context, space *Workspace) (how string, err err
 // Diagnose finds out whether the CLI is installed, runs and is logged in.
 func (t *Tool) Diagnose(ctx context.Context, login LoginCheck) []providers.Finding {
 	path, err := t.Path()
-	findings := []providers.Finding{finding("installed", path, err)}
+	findings := []providers.Finding{providers.NewFinding("installed", path, err)}
 	if err != nil {
 		return findings
 	}
 	if t.unset != nil {
-		return append(findings, finding("env", "", t.unset))
+		return append(findings, providers.NewFinding("env", "", t.unset))
 	}
 	space, err := t.NewWorkspace()
 	if err != nil {
-		return append(findings, finding("work folder", "", err))
+		return append(findings, providers.NewFinding("work folder", "", err))
 	}
 	defer space.Remove()
 
 	version, err := t.version(ctx, space)
-	findings = append(findings, finding("version", version, err))
+	findings = append(findings, providers.NewFinding("version", version, err))
 	if err != nil {
 		return findings
 	}
 	how, err := login(ctx, space)
-	return append(findings, finding("logged in", t.tidy(how), err))
+	return append(findings, providers.NewFinding("logged in", t.tidy(how), err))
 }
 
 func (t *Tool) version(ctx context.Context, space *Workspace) (string, error) {
@@ -66,11 +65,4 @@ func (t *Tool) version(ctx context.Context, space *Workspace) (string, error) {
 		err = t.missing("--version failed: %s", t.tidy(lastLines(reply.Stderr)))
 	}
 	return t.tidy(reply.Stdout), err
-}
-
-func finding(check, detail string, err error) providers.Finding {
-	if failure := fault.Of(err); failure != nil {
-		return providers.Finding{Check: check, Detail: failure.Err.Error(), Fix: failure.Fix}
-	}
-	return providers.Finding{Check: check, OK: true, Detail: detail}
 }

@@ -10,19 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/providers/internal/backend"
 )
 
-var (
-	reference  = regexp.MustCompile(`\$\{\w+\}`)
-	secretName = regexp.MustCompile(`(?i)key|token($|[^s])|secret|password|headers`)
-	// looksLikeKey finds those that only the CLI knows: by the vendors' prefix, or
-	// in a URL's query.
-	looksLikeKey = regexp.MustCompile(`\bsk-[\w-]{8,}|(https?://[^\s?]+\?)\S+`)
-)
-
-// shortestSecret keeps a value such as "1" from being blanked in every message.
-const shortestSecret = 8
+var secretName = regexp.MustCompile(`(?i)key|token($|[^s])|secret|password|headers`)
 
 // resolveEnv fills in the references of the instance's env.
 func (t *Tool) resolveEnv() error {
@@ -32,7 +23,8 @@ func (t *Tool) resolveEnv() error {
 			return fmt.Errorf("env: %q is not the name of a variable", name)
 		}
 		value, err := expandHome(written)
-		value = reference.ReplaceAllStringFunc(value, t.lookUp)
+		value, unset := backend.Expand(value)
+		t.unset = cmp.Or(t.unset, unset)
 		if err == nil && name == t.program.AccountVariable && value != "" {
 			value, err = filepath.Abs(value)
 		}
@@ -43,17 +35,6 @@ func (t *Tool) resolveEnv() error {
 	}
 	t.Config.Env = env
 	return nil
-}
-
-// lookUp does not fail the start for a variable that is not set, since the other
-// providers can serve.
-func (t *Tool) lookUp(written string) string {
-	name := strings.Trim(written, "${}")
-	value := os.Getenv(name)
-	if value == "" {
-		t.unset = fault.Auth.Errorf("its env names %s, which is not set", name).WithFix("set it, and start again")
-	}
-	return value
 }
 
 // loginAdvice is for the account or the key that this instance uses.
@@ -106,20 +87,19 @@ func (t *Tool) environ(own map[string]string) []string {
 	return env
 }
 
-// redact blanks the CLI's keys in a message, since backends quote a wrong one.
-func (t *Tool) redact(message string) string {
-	message = looksLikeKey.ReplaceAllString(message, "${1}[redacted]")
+// tidy makes one short line, without the CLI's keys, of what it said.
+func (t *Tool) tidy(message string) string {
 	for _, entry := range t.environ(nil) {
 		name, value, _ := strings.Cut(entry, "=")
 		message = Redact(message, name, value)
 	}
-	return message
+	return backend.Tidy(message, nil)
 }
 
 // Redact blanks a setting's value in a message, if its name says it is a secret.
 func Redact(message, name, value string) string {
-	if len(value) < shortestSecret || !secretName.MatchString(name) {
+	if !secretName.MatchString(name) {
 		return message
 	}
-	return strings.ReplaceAll(message, value, "[redacted]")
+	return backend.Blank(message, value)
 }

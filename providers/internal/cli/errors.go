@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
@@ -11,11 +10,8 @@ import (
 	"github.com/turnout-go/turnout/internal/proc"
 )
 
-const (
-	longestMessage = 400
-	// exitNotFound is a wrapper's status when the program behind it is absent.
-	exitNotFound = 127
-)
+// exitNotFound is a wrapper's status when the program behind it is absent.
+const exitNotFound = 127
 
 var (
 	loginWords = regexp.MustCompile(`(?i)not (logged|signed) in|/login|(log|sign) ?in again|invalid api key|unauthorized|` +
@@ -23,21 +19,6 @@ var (
 	limitWords = regexp.MustCompile(`(?i)(usage|rate|spend(ing)?)[ _-]limit|hit your [\w -]*limit|limit reached|` +
 		`quota|credit balance|out of (credits|extra usage)|too many requests`)
 )
-
-// ReasonOfStatus returns why a provider that got an HTTP status cannot serve, or
-// "" if the status does not say so.
-func ReasonOfStatus(status int) fault.Reason {
-	switch {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return fault.Auth
-	case status == http.StatusTooManyRequests, status == http.StatusPaymentRequired:
-		return fault.Limit
-	case status == http.StatusRequestTimeout, status >= http.StatusInternalServerError:
-		return fault.Outage
-	default:
-		return ""
-	}
-}
 
 // ReasonOfText is the last resort for a failure that no field explains. It must
 // never be given an answer.
@@ -86,20 +67,8 @@ func ending(exit proc.Exit) string {
 	return "it exited with status " + strconv.Itoa(exit.Code)
 }
 
-// EmptyAnswer returns the error for a call that succeeded and said nothing.
-func EmptyAnswer() error { return fault.Terminal.Errorf("the answer is empty") }
-
 // lastLines returns the end of stderr, where the reason for an exit stands.
 func lastLines(stderr string) string {
 	lines := strings.Split(strings.TrimSpace(stderr), "\n")
 	return strings.Join(lines[max(0, len(lines)-3):], "\n")
-}
-
-// tidy makes one short line, without keys, of what a CLI said.
-func (t *Tool) tidy(message string) string {
-	message = strings.Join(strings.Fields(t.redact(message)), " ")
-	if len(message) > longestMessage {
-		return strings.ToValidUTF8(message[:longestMessage], "") + "…"
-	}
-	return strings.TrimSuffix(message, ".")
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/internal/proc"
+	"github.com/turnout-go/turnout/providers/internal/backend"
 )
 
 // Run runs the CLI once in a workspace. It gives read each line of stdout, until
@@ -60,8 +61,7 @@ func Lines(stdout io.Reader) *bufio.Scanner {
 
 // Timed bounds a call by the instance's timeout, which is then the context's cause.
 func (t *Tool) Timed(ctx context.Context) (context.Context, context.CancelFunc) {
-	timedOut := fault.Timeout.Errorf("no answer in %s", t.Config.Timeout).WithFix(`try again, or raise the provider's "timeout"`)
-	return context.WithTimeoutCause(ctx, t.Config.Timeout, timedOut)
+	return context.WithTimeoutCause(ctx, t.Config.Timeout, backend.TimedOut(t.Config.Timeout))
 }
 
 func (t *Tool) command(space *Workspace, command Command) (proc.Command, error) {
