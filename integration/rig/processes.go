@@ -3,6 +3,7 @@ package rig
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,6 +37,11 @@ func (r *Rig) Processes() []Process {
 		}
 	}
 	return found
+}
+
+// Named lists the processes of one program, such as "claude".
+func (r *Rig) Named(program string) []Process {
+	return slices.DeleteFunc(r.Processes(), func(process Process) bool { return process.Name != program })
 }
 
 // CLIs counts the running CLIs, each with its children as one.
