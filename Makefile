@@ -6,8 +6,9 @@ LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 CORE := . ./fault ./registry ./limits ./route ./promptgen ./config ./providers ./internal/schema ./internal/proc
 CLIS := integration/node_modules/.package-lock.json
+PEERS := integration/bench/peers/node_modules/.package-lock.json
 
-.PHONY: help run build test test-integration lint cover fuzz
+.PHONY: help run build test test-integration soak bench lint cover fuzz
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-17s %s\n", $$1, $$2 }' Makefile
@@ -24,13 +25,21 @@ test: ## Run the tests that need only Go
 test-integration: $(CLIS) ## Run the real CLIs against a loopback mock (needs npm)
 	cd integration && go test $(RACE) -count=1 -p 1 -timeout 30m ./...
 
+soak: $(CLIS) ## Make 2,000 calls at once on each real CLI, with cancels and kills
+	cd integration && go test $(RACE) -count=1 -timeout 30m -v -run '^TestSoak$$' . -soak 2000
+
+bench: $(CLIS) $(PEERS) ## Measure beside the SDKs, into docs/performance.md; SUITE=name for one
+	@test -z "$(SUITE)" || grep -qis '^func Test$(SUITE)(t ' integration/bench/*_test.go || \
+		{ echo "no suite $(SUITE): docs/performance.md names them"; exit 1; }
+	cd integration && go test -tags bench -count=1 -timeout 30m -v -run '(?i)^Test$(or $(SUITE),.*)$$' ./bench -scale $(or $(SCALE),1)
+
 lint: ## Check format, types and style, for Linux, macOS and Windows
 	@unformatted=$$(gofmt -l $$(git ls-files --cached --others --exclude-standard '*.go')); \
 		test -z "$$unformatted" || { echo "not gofmt-ed: $$unformatted"; exit 1; }
 	for os in linux darwin windows; do CGO_ENABLED=0 GOOS=$$os go build ./... && CGO_ENABLED=0 GOOS=$$os go vet ./... || exit 1; done
 	go mod tidy -diff
 	$(LINT) run ./...
-	cd integration && go vet ./... && go mod tidy -diff && $(LINT) run ./...
+	cd integration && go vet -tags bench ./... && go mod tidy -diff && $(LINT) run --build-tags bench ./...
 
 cover: ## Fail if a core package has under 90% test coverage
 	@.ci/cover 90 $(CORE)
@@ -40,3 +49,7 @@ fuzz: ## Run each fuzz target for FUZZTIME
 
 $(CLIS): integration/package-lock.json
 	cd integration && npm ci --ignore-scripts --no-audit --no-fund
+
+# The SDKs' own copies of the CLIs are left out: they run the ones above.
+$(PEERS): integration/bench/peers/package-lock.json
+	cd integration/bench/peers && npm ci --ignore-scripts --omit=optional --no-audit --no-fund
