@@ -10,6 +10,8 @@ import (
 // ownModel matches full names and aliases, either with a suffix such as "[1m]".
 var ownModel = regexp.MustCompile(`^(claude-[\w.@:-]+|opus|sonnet|haiku|fable)(\[\w+\])?$`)
 
+var modelAlias = regexp.MustCompile(`opus|sonnet|haiku|fable`)
+
 func (p *provider) model(req promptgen.Request) string {
 	return p.tool.Model(req.Model, nativeModel)
 }

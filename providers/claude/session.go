@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/mod/semver"
@@ -85,13 +84,11 @@ func (s *session) clear() (init message, err error) {
 // The reply also proves that the process lives, before it gets the prompt.
 func (s *session) configure(c call) error {
 	wanted := cmp.Or(c.meta.Model, s.defaultModel)
-	// For a full name, set_model would send the API a request to check it.
-	alias := ""
-	if !strings.HasPrefix(wanted, "claude-") && ownModel.MatchString(wanted) {
-		alias = wanted
-	}
+	// For a full name, set_model would send the API a request to check it. The
+	// name's alias mostly means the same model, which saves the slower way below.
+	alias := modelAlias.FindString(wanted)
 	current, err := s.control(control{Subtype: "set_model", Model: alias, SystemPrompt: c.system})
-	modelIsSet := alias != "" || wanted == "" || current == wanted
+	modelIsSet := wanted == alias || wanted == current
 	if err != nil || modelIsSet && c.meta.Effort == s.effort {
 		return err
 	}

@@ -16,6 +16,8 @@ type settings struct {
 	Language    string `json:"language"`
 	// The user's other sessions could put messages into a warm process.
 	Inbound string `json:"crossSessionInbound"`
+	// The CLI's own plugins run on each call and each wipe, and these two serve none.
+	Plugins json.RawMessage `json:"enabledPlugins"`
 	// The user's env would beat the process's, and so undo the guards.
 	Env map[string]json.RawMessage `json:"env"`
 
@@ -41,6 +43,7 @@ func (p *provider) settings(restricted bool) ([]byte, error) {
 		env[name], _ = json.Marshal(value)
 	}
 	carried.OutputStyle, carried.Language, carried.Inbound, carried.Env = "default", "", "refuse", env
+	carried.Plugins = json.RawMessage(`{"cc-plugin-agents-md@builtin": false, "cc-plugin-plugin-authoring@builtin": false}`)
 	return json.Marshal(carried)
 }
 
