@@ -10,6 +10,7 @@ import (
 
 	"github.com/turnout-go/turnout/config"
 	"github.com/turnout-go/turnout/embeddings"
+	"github.com/turnout-go/turnout/event"
 	"github.com/turnout-go/turnout/limits"
 	"github.com/turnout-go/turnout/promptgen"
 	"github.com/turnout-go/turnout/providers"
@@ -31,6 +32,8 @@ type App struct {
 	Registry *registry.Registry
 	// Lanes shows what is in flight, waiting and resting.
 	Lanes *limits.Lanes
+	// Events tells observers what happens.
+	Events *event.Bus
 
 	fx *fx.App
 }
@@ -43,7 +46,7 @@ func Start(ctx context.Context, source config.Source, options ...fx.Option) (*Ap
 		fx.NopLogger,
 		Module(source),
 		fx.Options(options...),
-		fx.Populate(&app.PromptGen, &app.Embeddings, &app.Providers, &app.Router, &app.Registry, &app.Lanes),
+		fx.Populate(&app.PromptGen, &app.Embeddings, &app.Providers, &app.Router, &app.Registry, &app.Lanes, &app.Events),
 	)
 	if err := app.fx.Err(); err != nil {
 		// The way through the graph says nothing to someone who mistyped a key.

@@ -19,7 +19,8 @@ import (
 func Module(sources ...config.Source) fx.Option {
 	return fx.Module("turnout",
 		fx.Provide(
-			func() (config.Section, error) { return config.Load(sources...) },
+			func() config.Source { return config.Merge(sources...) },
+			func(source config.Source) (config.Section, error) { return config.Load(source) },
 			providers.New,
 			embeddings.New,
 		),

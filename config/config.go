@@ -23,7 +23,7 @@ func Load(sources ...Source) (Section, error) {
 	all := Merge(sources...)
 	root := Section{decoded: &[]Setting{}}
 	for _, load := range slices.Concat(all.belowEnvironment, []loader{loadEnvironment}, all.aboveEnvironment) {
-		loaded, err := load()
+		loaded, err := load(all.read)
 		if err != nil {
 			return Section{}, fault.Invalid.Errorf("config: %w", err)
 		}
@@ -35,7 +35,7 @@ func Load(sources ...Source) (Section, error) {
 // DecodeYAML decodes text as strictly as a config, and with no environment. It is
 // for data that has the keys of settings.
 func DecodeYAML(text string, target any) error {
-	loaded, err := YAML(text).belowEnvironment[0]()
+	loaded, err := YAML(text).belowEnvironment[0](nil)
 	if err != nil {
 		return fault.Invalid.Errorf("%w", err)
 	}

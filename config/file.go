@@ -36,7 +36,7 @@ func repeatedKey(line int, key string) error {
 // File reads a file, which must exist: TOML if its name ends in .toml, JSON if
 // in .json, and else YAML or JSON. Its [Setting.Origin] is path.
 func File(path string) Source {
-	return sourceOf(func() (layer, error) {
+	return sourceOf(func(contents) (layer, error) {
 		data, err := text.ReadFile(path, maxFileSize)
 		if err != nil {
 			return layer{}, fmt.Errorf("%s: %w", path, withoutPath(err))
@@ -54,7 +54,7 @@ func File(path string) Source {
 
 // YAML takes settings from text, such as an embedded file.
 func YAML(settings string) Source {
-	return sourceOf(func() (layer, error) { return parse("YAML text", []byte(settings), parseYAMLOrJSON) })
+	return sourceOf(func(contents) (layer, error) { return parse("YAML text", []byte(settings), parseYAMLOrJSON) })
 }
 
 func withoutPath(err error) error {

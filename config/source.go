@@ -23,14 +23,19 @@ const (
 type Source struct {
 	belowEnvironment []loader
 	aboveEnvironment []loader
+	// read has files as a watch has found them, so that they are not read again.
+	read contents
 }
 
-type loader func() (layer, error)
+type loader func(read contents) (layer, error)
 
 // A layer is what one source says about one place in the config.
 type layer struct {
 	value  any // as koanf parsed it: maps, lists and scalars
 	origin string
+	// A file's origin is its path.
+	isFile  bool
+	content []byte
 	// textual sources may give a number or a list as text.
 	textual bool
 	// overrides marks the environment and flags.
@@ -45,6 +50,9 @@ func sourceOf(load loader) Source { return Source{belowEnvironment: []loader{loa
 func Merge(sources ...Source) Source {
 	var merged Source
 	for _, source := range sources {
+		if source.read != nil {
+			merged.read = source.read
+		}
 		merged.belowEnvironment = append(merged.belowEnvironment, source.belowEnvironment...)
 		merged.aboveEnvironment = append(merged.aboveEnvironment, source.aboveEnvironment...)
 	}
@@ -57,7 +65,7 @@ func Merge(sources ...Source) Source {
 //
 //	config.Set("providers.claude", claude.Config{TextModel: "sonnet"})
 func Set[T any](path string, value T) Source {
-	return sourceOf(func() (layer, error) {
+	return sourceOf(func(contents) (layer, error) {
 		return layer{value: nest(path, encode(reflect.ValueOf(value))), origin: "Go value"}, nil
 	})
 }
@@ -65,7 +73,7 @@ func Set[T any](path string, value T) Source {
 // Koanf takes the section at path of a service's own koanf instance, or all of
 // it if path is empty.
 func Koanf(k *koanf.Koanf, path string) Source {
-	return sourceOf(func() (layer, error) {
+	return sourceOf(func(contents) (layer, error) {
 		return layer{value: encode(reflect.ValueOf(k.Get(path))), origin: "koanf", textual: true}, nil
 	})
 }
@@ -75,7 +83,7 @@ func Koanf(k *koanf.Koanf, path string) Source {
 func Flags(assignments ...string) Source {
 	var source Source
 	for _, assignment := range assignments {
-		source.aboveEnvironment = append(source.aboveEnvironment, func() (layer, error) {
+		source.aboveEnvironment = append(source.aboveEnvironment, func(contents) (layer, error) {
 			path, value, ok := strings.Cut(assignment, "=")
 			if !ok {
 				return layer{}, fmt.Errorf("flag %q has no value: write key=value", assignment)
@@ -100,7 +108,7 @@ func nest(path string, value any) any {
 	return value
 }
 
-func loadEnvironment() (layer, error) {
+func loadEnvironment(contents) (layer, error) {
 	variables := env.Provider(delimiter, env.Opt{
 		Prefix: envPrefix,
 		TransformFunc: func(name, value string) (string, any) {

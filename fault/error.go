@@ -21,6 +21,9 @@ type Error struct {
 	// ModelOnly says that a [Limit] is on the call's model, and not on the
 	// whole account.
 	ModelOnly bool
+	// ProviderOnly says that a [Budget] error holds for this provider alone, so
+	// that the chain moves on.
+	ProviderOnly bool
 }
 
 // Of returns the classified error in err's chain. An error that has no class

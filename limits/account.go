@@ -12,35 +12,54 @@ import (
 // An account is what the lanes of one provider share: a limit or a lost login
 // that one task finds holds for the others too.
 type account struct {
+	name string
+
 	mu     sync.Mutex // guards the account and all of its lanes
 	rest   gate
 	models map[string]*gate
 	lanes  []*Lane
 }
 
-func (a *account) newLane(name string, config LaneConfig) *Lane {
+func (a *account) newLane(name string, desk *desk) *Lane {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 
-	lane := &Lane{name: name, account: a, config: config}
+	lane := &Lane{name: name, account: a, desk: desk, config: builtIn(), throttle: throttle{freed: make(chan struct{}, 1)}}
 	a.lanes = append(a.lanes, lane)
 	return lane
 }
 
-// startRest rests the account, or one model, after a limit or a lost login.
-func (a *account) startRest(cause *fault.Error, model string, config LaneConfig) {
+// restFor returns how long a failure rests its provider, or 0, and whether a probe
+// must then confirm the end.
+func restFor(failure *fault.Error, config LaneConfig) (wait time.Duration, unsure bool) {
+	if failure == nil || failure.Reason != fault.Limit && failure.Reason != fault.Auth {
+		return 0, false
+	}
+	// A far reset time is often wrong, or is ended early by a person who buys
+	// credit, so it is probed sooner.
+	toldWhen := failure.RetryAfter > 0 && failure.RetryAfter <= config.MaxRest
+	return cmp.Or(min(failure.RetryAfter, config.MaxRest), config.Cooldown), !toldWhen
+}
+
+// bar rests the account, or one model.
+func (a *account) bar(cause *fault.Error, model string, wait time.Duration, unsure bool, config LaneConfig) {
 	rest := &a.rest
 	if cause.ModelOnly {
 		rest = a.modelGate(model, config.MaxRest)
 	}
-	// A far reset time is often wrong, or is ended early by a person who buys
-	// credit, so it is probed sooner.
-	toldWhen := cause.RetryAfter > 0 && cause.RetryAfter <= config.MaxRest
-	wait := cmp.Or(min(cause.RetryAfter, config.MaxRest), config.Cooldown)
-	rest.bar(cause, wait, !toldWhen)
-
+	rest.bar(cause, wait, unsure)
 	for _, lane := range a.lanes {
 		lane.turnAwayBarred()
+	}
+}
+
+func (a *account) forgive() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+
+	a.rest, a.models = gate{}, nil
+	for _, lane := range a.lanes {
+		lane.breaker, lane.failures = gate{}, 0
 	}
 }
 

@@ -2,6 +2,7 @@ package limits
 
 import (
 	"cmp"
+	"io"
 	"time"
 )
 
@@ -12,6 +13,27 @@ type Config struct {
 	// Lanes is keyed by "task/provider", or by "task" for each of its lanes.
 	// The exact name beats the task's, which beats Defaults.
 	Lanes map[string]LaneConfig `koanf:"lanes" doc:"Settings by task/provider, or by task for each of its lanes."`
+
+	// Budgets need SpendFile or Store, so that their counts outlive a restart.
+	Budgets []Budget `koanf:"budgets" doc:"Ceilings on what calls may cost."`
+	// SpendFile keeps the budgets' counts, if there is no Store.
+	SpendFile string `koanf:"spendFile" config:"risky" doc:"The file that keeps the budgets' counts, if there is no store."`
+
+	// Store is the URL of a server through which processes share their lanes.
+	Store string `koanf:"store" config:"risky,secret" doc:"A redis:// URL, through which processes share their lanes."`
+	// StoreName keeps apart the services that use one server.
+	StoreName string `koanf:"storeName" doc:"Keeps apart the services that use one server."`
+	// Lease is how long the slots of a process that has died stay taken.
+	Lease time.Duration `koanf:"lease" min:"1" doc:"How long the slots of a process that has died stay taken."`
+}
+
+// StoreOpener is what a module gives the fx graph, so that the config can set a Store.
+type StoreOpener func(url, name string) (ClosingStore, error)
+
+// ClosingStore is a store that holds connections.
+type ClosingStore interface {
+	Store
+	io.Closer
 }
 
 // LaneConfig sets the limits of a lane. A zero field is inherited.
@@ -22,6 +44,9 @@ type LaneConfig struct {
 	Queue *int `koanf:"queue" min:"0" doc:"The most calls that may wait."`
 	// MaxWait is the longest that a call waits. Unset, the caller's deadline decides.
 	MaxWait time.Duration `koanf:"maxWait" min:"1" doc:"The longest that a call waits for a slot."`
+	// RPM and TPM are the most requests and tokens in any minute.
+	RPM int `koanf:"rpm" min:"1" doc:"The most requests in any minute."`
+	TPM int `koanf:"tpm" min:"1" doc:"The most tokens in any minute."`
 	// BreakerThreshold is how many outages or timeouts in a row open the breaker.
 	BreakerThreshold int `koanf:"breakerThreshold" min:"1" doc:"How many outages or timeouts in a row open the breaker."`
 	// Cooldown is the wait before a probe, when the provider named no time.
@@ -54,6 +79,8 @@ func (c LaneConfig) or(weaker LaneConfig) LaneConfig {
 		Concurrency:      cmp.Or(c.Concurrency, weaker.Concurrency),
 		Queue:            cmp.Or(c.Queue, weaker.Queue),
 		MaxWait:          cmp.Or(c.MaxWait, weaker.MaxWait),
+		RPM:              cmp.Or(c.RPM, weaker.RPM),
+		TPM:              cmp.Or(c.TPM, weaker.TPM),
 		BreakerThreshold: cmp.Or(c.BreakerThreshold, weaker.BreakerThreshold),
 		Cooldown:         cmp.Or(c.Cooldown, weaker.Cooldown),
 		MaxRest:          cmp.Or(c.MaxRest, weaker.MaxRest),

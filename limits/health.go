@@ -54,7 +54,8 @@ func (l *Lane) record(failure *fault.Error, model string) {
 	}
 	switch failure.Reason {
 	case fault.Limit, fault.Auth:
-		l.account.startRest(failure, model, l.config)
+		wait, unsure := restFor(failure, l.config)
+		l.account.bar(failure, model, wait, unsure, l.config)
 	case fault.Outage, fault.Timeout:
 		l.countFailure(failure)
 	default:

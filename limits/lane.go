@@ -2,70 +2,97 @@ package limits
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/turnout-go/turnout/fault"
 )
 
-// Lane admits the calls of one task on one provider, first in, first out.
+// Lane admits the calls of one task on one provider, first in, first out within
+// each priority.
 type Lane struct {
 	name    string
 	account *account
+	desk    *desk
 
 	// Guarded by account.mu.
 	config   LaneConfig
+	budgets  []Budget
 	inFlight int
 	queue    queue
+	throttle throttle
 	breaker  gate
 	failures int
 }
 
-// Acquire waits until slot has a place in the lane. The caller must then end it
-// with [Slot.Release].
+// Acquire waits until slot has a place in the lane, and room in its rates and
+// budgets. The caller must then end it with [Slot.Release] or [Slot.Settle].
 //
-// It fails with ctx's error, with [fault.Busy] if the queue is full or the
-// wait too long, and with [fault.Unavailable] if the provider is resting or
-// begins to while the call waits.
+// It fails with ctx's error, with [fault.Busy] if the queue is full or the wait
+// too long, with [fault.Budget], and with [fault.Unavailable] if the provider is
+// resting or begins to while the call waits. A call that fails has spent nothing.
 func (l *Lane) Acquire(ctx context.Context, slot *Slot) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	slot.lane = l
 	waiter, err := l.admitOrQueue(slot)
-	if waiter == nil {
+	if err != nil || waiter == nil && slot.claim == nil {
 		return err
 	}
+
 	queued := time.Now()
-	err = l.wait(ctx, waiter)
+	ctx, cancel := l.bounded(ctx, slot)
+	defer cancel()
+	if waiter != nil {
+		err = l.wait(ctx, waiter)
+	}
+	if err == nil && slot.claim != nil {
+		err = l.passStore(ctx, slot)
+	}
 	slot.waited = time.Since(queued)
 	return err
 }
 
 // admitOrQueue returns a waiter if the call has to wait, and else its verdict.
-func (l *Lane) admitOrQueue(slot *Slot) (*waiter, error) {
+func (l *Lane) admitOrQueue(slot *Slot) (_ *waiter, err error) {
 	l.account.mu.Lock()
 	defer l.account.mu.Unlock()
 
 	if err := l.refusal(slot); err != nil {
 		return nil, err
 	}
-	// Whenever a slot is free the queue is empty, so this overtakes no one.
-	if l.inFlight < l.config.Concurrency {
+	slot.maxWait = l.config.MaxWait
+	if l.needsStore() {
+		if slot.claim, err = l.newClaim(slot); err != nil {
+			return nil, err
+		}
+	}
+	// Whenever there is room the queue is empty, so this overtakes no one.
+	if l.hasRoom() {
 		l.occupy(slot)
 		return nil, nil
 	}
-	if l.queue.length >= *l.config.Queue {
-		return nil, fault.Busy.Errorf("the queue of lane %s is full at %d", l.name, l.queue.length).
+	// Each priority has its own bound, or a batch could shut out all others.
+	if waiting := l.queue.lineOf(slot).length; waiting >= *l.config.Queue {
+		return nil, fault.Busy.Errorf("the queue of lane %s is full at %d", l.name, waiting).
 			WithFix("try later, or raise its concurrency or queue")
 	}
-	return l.queue.push(slot, l.config.MaxWait), nil
+	return l.queue.push(slot), nil
 }
+
+func (l *Lane) hasRoom() bool { return l.inFlight < l.config.Concurrency && !l.throttle.holdsQueue() }
 
 func (l *Lane) occupy(slot *Slot) {
 	l.inFlight++
 	slot.held = true
-	if !slot.underWay {
-		l.passGates(slot)
+	if slot.underWay {
+		return
+	}
+	l.passGates(slot)
+	if slot.claim != nil {
+		slot.claim.asking = true
+		l.throttle.asking++
 	}
 }
 
@@ -73,14 +100,24 @@ func (l *Lane) vacate(slot *Slot) {
 	if slot.held {
 		slot.held = false
 		l.inFlight--
+		l.stopAsking(slot)
 	}
 	l.admitWaiters()
 }
 
-func (l *Lane) configure(config LaneConfig) {
+// Load returns how many calls run or wait in the lane, whether one more would
+// wait, and whether its provider is kept from calls.
+func (l *Lane) Load() (calls int, full, barred bool) {
+	l.account.mu.Lock()
+	defer l.account.mu.Unlock()
+	return l.inFlight + l.queue.length(), !l.hasRoom(), l.refusal(&Slot{}) != nil
+}
+
+func (l *Lane) configure(config LaneConfig, budgets []Budget) {
 	l.account.mu.Lock()
 	defer l.account.mu.Unlock()
 
 	l.config = config
+	l.budgets = slices.DeleteFunc(slices.Clone(budgets), func(b Budget) bool { return !b.covers(l.account.name) })
 	l.admitWaiters()
 }

@@ -1,5 +1,5 @@
-// Package limits holds each task/provider lane to its concurrency, and keeps
-// calls away from a provider that is known to be failing.
+// Package limits holds each task/provider lane to its concurrency, rates and
+// budgets, and keeps calls away from a provider that is known to be failing.
 package limits
 
 import (
@@ -16,6 +16,7 @@ type Lanes struct {
 	providerDefaults map[string]LaneConfig
 	lanes            map[string]map[string]*Lane // by task, then by provider
 	accounts         map[string]*account
+	desk             desk
 }
 
 // Configure sets the limits of every lane. providerDefaults, keyed by provider,
@@ -25,9 +26,10 @@ func (l *Lanes) Configure(config Config, providerDefaults map[string]LaneConfig)
 	defer l.mu.Unlock()
 
 	l.config, l.providerDefaults = config, providerDefaults
+	l.desk.local.keepSpendIn(config.SpendFile)
 	for task, lanes := range l.lanes {
 		for provider, lane := range lanes {
-			lane.configure(l.configOf(task, provider))
+			lane.configure(l.configOf(task, provider), config.Budgets)
 		}
 	}
 }
@@ -47,15 +49,33 @@ func (l *Lanes) Lane(task, provider string) *Lane {
 		l.lanes, l.accounts = map[string]map[string]*Lane{}, map[string]*account{}
 	}
 	if l.accounts[provider] == nil {
-		l.accounts[provider] = &account{}
+		l.accounts[provider] = &account{name: provider}
 	}
 	if l.lanes[task] == nil {
 		l.lanes[task] = map[string]*Lane{}
 	}
 	if l.lanes[task][provider] == nil {
-		l.lanes[task][provider] = l.accounts[provider].newLane(Name(task, provider), l.configOf(task, provider))
+		l.lanes[task][provider] = l.accounts[provider].newLane(Name(task, provider), &l.desk)
+		l.lanes[task][provider].configure(l.configOf(task, provider), l.config.Budgets)
 	}
 	return l.lanes[task][provider]
+}
+
+// Reset ends a provider's rests and closes its breakers, as for one with new
+// settings. Unless it stays, its lanes are dropped too, and their calls go on.
+func (l *Lanes) Reset(provider string, stays bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+
+	if account := l.accounts[provider]; account != nil {
+		account.forgive()
+	}
+	if !stays {
+		delete(l.accounts, provider)
+		for _, lanes := range l.lanes {
+			delete(lanes, provider)
+		}
+	}
 }
 
 // Snapshot returns the state of every lane, sorted by name.

@@ -2,72 +2,48 @@ package limits
 
 import (
 	"context"
-	"time"
+	"errors"
 
 	"github.com/turnout-go/turnout/fault"
 )
 
 // A waiter is a call in a lane's queue.
 type waiter struct {
-	slot    *Slot
-	maxWait time.Duration
+	slot *Slot
 	// verdict gets nil when the slot is granted, or why it is not.
 	verdict        chan error
 	queued         bool
 	previous, next *waiter
 }
 
-// queue is a linked list, so that a call can leave its middle at no cost.
-type queue struct {
-	first, last *waiter
-	length      int
+// waitedTooLong is the cause of a wait's end at maxWait.
+type waitedTooLong struct{ error }
+
+// bounded returns a context that ends at the lane's maxWait too.
+func (l *Lane) bounded(ctx context.Context, slot *Slot) (context.Context, context.CancelFunc) {
+	if slot.maxWait == 0 {
+		return ctx, func() {}
+	}
+	busy := fault.Busy.Errorf("no slot in lane %s came free in %s", l.name, slot.maxWait).
+		WithFix("try later, or raise its limits or maxWait")
+	return context.WithTimeoutCause(ctx, slot.maxWait, waitedTooLong{busy})
 }
 
-func (q *queue) push(slot *Slot, maxWait time.Duration) *waiter {
-	w := &waiter{slot: slot, maxWait: maxWait, verdict: make(chan error, 1), queued: true, previous: q.last}
-	if q.last == nil {
-		q.first = w
-	} else {
-		q.last.next = w
+// ended returns why a wait's context has ended.
+func ended(ctx context.Context) error {
+	if late, ok := errors.AsType[waitedTooLong](context.Cause(ctx)); ok {
+		return late.error
 	}
-	q.last = w
-	q.length++
-	return w
-}
-
-func (q *queue) remove(w *waiter) {
-	if w.previous == nil {
-		q.first = w.next
-	} else {
-		w.previous.next = w.next
-	}
-	if w.next == nil {
-		q.last = w.previous
-	} else {
-		w.next.previous = w.previous
-	}
-	w.queued, w.previous, w.next = false, nil, nil
-	q.length--
+	return ctx.Err()
 }
 
 func (l *Lane) wait(ctx context.Context, w *waiter) error {
-	var tooLong <-chan time.Time
-	if w.maxWait > 0 {
-		timer := time.NewTimer(w.maxWait)
-		defer timer.Stop()
-		tooLong = timer.C
-	}
-
 	select {
 	case err := <-w.verdict:
 		return err
 	case <-ctx.Done():
 		l.giveUp(w)
-		return ctx.Err()
-	case <-tooLong:
-		l.giveUp(w)
-		return fault.Busy.Errorf("no slot in lane %s came free in %s", l.name, w.maxWait).
-			WithFix("try later, or raise its concurrency or maxWait")
+		return ended(ctx)
 	}
 }
 
@@ -86,9 +62,8 @@ func (l *Lane) giveUp(w *waiter) {
 
 // admitWaiters hands the free slots to the front of the queue.
 func (l *Lane) admitWaiters() {
-	for l.inFlight < l.config.Concurrency && l.queue.first != nil {
-		w := l.queue.first
-		l.queue.remove(w)
+	for l.hasRoom() && l.queue.length() > 0 {
+		w := l.queue.pop()
 		err := l.refusal(w.slot)
 		if err == nil {
 			l.occupy(w.slot)
@@ -100,12 +75,14 @@ func (l *Lane) admitWaiters() {
 // turnAwayBarred ends the wait of calls that a gate now bars, so that they can
 // go to another provider at once.
 func (l *Lane) turnAwayBarred() {
-	for w := l.queue.first; w != nil; {
-		next := w.next
-		if err := l.refusal(w.slot); err != nil {
-			l.queue.remove(w)
-			w.verdict <- err
+	for i := range l.queue {
+		for w := l.queue[i].first; w != nil; {
+			next := w.next
+			if err := l.refusal(w.slot); err != nil {
+				l.queue.remove(w)
+				w.verdict <- err
+			}
+			w = next
 		}
-		w = next
 	}
 }

@@ -5,16 +5,22 @@ import (
 	"time"
 
 	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/registry"
 )
 
 // Slot is a call's place in a lane. The call makes one, says in it what it asks
 // for, and gives it to [Lane.Acquire]. Its goroutines may then share it.
 type Slot struct {
 	// Model is the backend's name for the call's model, if it is known.
-	Model string
+	Model    string
+	Priority Priority
+	// Estimate is what to reserve of rates and budgets. Nil means that it is not known.
+	Estimate *registry.Cost
 
-	lane   *Lane
-	waited time.Duration
+	lane    *Lane
+	claim   *claim
+	maxWait time.Duration
+	waited  time.Duration
 
 	// Guarded by lane.account.mu.
 	held bool
@@ -28,11 +34,18 @@ type Slot struct {
 // Waited returns how long [Lane.Acquire] had the slot in the queue.
 func (s *Slot) Waited() time.Duration { return s.waited }
 
-// Release ends the call, and tells the lane how it went: nil for a success.
-// Only a limit, a lost login, an outage or a timeout counts against the
-// provider. Releasing twice does nothing.
-func (s *Slot) Release(result error) {
+// Release ends the call at its estimate, and tells the lane how it went: nil for
+// a success. Only a limit, a lost login, an outage or a timeout counts against the
+// provider. Ending a call twice does nothing.
+func (s *Slot) Release(result error) { s.Settle(result, nil) }
+
+// Settle is [Slot.Release] for a call that knows what it used.
+func (s *Slot) Settle(result error, used *registry.Cost) {
 	lane := s.lane
+	if s.claim != nil {
+		// Without the lock, as it may be a round trip.
+		s.claim.settled.Do(func() { lane.settle(s, fault.Of(result), used) })
+	}
 	lane.account.mu.Lock()
 	defer lane.account.mu.Unlock()
 
@@ -49,6 +62,7 @@ func (s *Slot) Release(result error) {
 // Suspend gives the slot back while its call waits for something else, such as
 // another call on the same lane. Each Suspend needs a [Slot.Resume].
 func (s *Slot) Suspend() {
+	defer s.dropLeaseUnlessHeld()
 	lane := s.lane
 	lane.account.mu.Lock()
 	defer lane.account.mu.Unlock()
@@ -69,9 +83,30 @@ func (s *Slot) Suspend() {
 // others could be waiting for it.
 func (s *Slot) Resume(ctx context.Context) error {
 	if waiter := s.rejoin(); waiter != nil {
-		return s.lane.wait(ctx, waiter)
+		if err := s.lane.wait(ctx, waiter); err != nil {
+			return err
+		}
 	}
-	return nil
+	if !s.hasLease() || !s.isHeld() {
+		return nil
+	}
+	// Another goroutine may suspend or end the call meanwhile.
+	defer s.dropLeaseUnlessHeld()
+	return s.lane.retakeLease(ctx, s)
+}
+
+func (s *Slot) hasLease() bool { return s.claim != nil && s.claim.ticket.Concurrency > 0 }
+
+func (s *Slot) isHeld() bool {
+	s.lane.account.mu.Lock()
+	defer s.lane.account.mu.Unlock()
+	return s.held
+}
+
+func (s *Slot) dropLeaseUnlessHeld() {
+	if s.hasLease() && !s.isHeld() {
+		s.lane.desk.settle(s.claim.store, Settlement{Lease: s.claim.ticket.Lease})
+	}
 }
 
 // rejoin ends one suspension, and returns a waiter if the call has to wait.
@@ -86,11 +121,11 @@ func (s *Slot) rejoin() *waiter {
 	if s.suspensions--; s.suspensions > 0 {
 		return nil
 	}
-	if lane.inFlight < lane.config.Concurrency {
+	if lane.hasRoom() {
 		lane.occupy(s)
 		return nil
 	}
-	s.resuming = lane.queue.push(s, 0)
+	s.resuming = lane.queue.push(s)
 	return s.resuming
 }
 

@@ -52,8 +52,8 @@ func (l *Lane) Snapshot() Snapshot {
 	return Snapshot{
 		Lane:        l.name,
 		Concurrency: l.config.Concurrency,
-		InFlight:    l.inFlight,
-		Waiting:     l.queue.length,
+		InFlight:    l.inFlight - l.throttle.asking,
+		Waiting:     l.queue.length() + l.throttle.asking,
 		Breaker:     l.breaker.state(),
 		Rests:       rests,
 	}

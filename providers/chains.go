@@ -2,8 +2,10 @@ package providers
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/turnout-go/turnout/config"
 	"github.com/turnout-go/turnout/internal/suggest"
@@ -14,20 +16,20 @@ import (
 
 // policies returns the policy of every registered task, with each name checked
 // and the default chain filled in.
-func (s *Supervisor) policies() (map[string]route.Policy, error) {
+func (r *resolver) policies() (map[string]route.Policy, error) {
 	policies := map[string]route.Policy{}
 	var problems []error
 	resolve := func(task string, written route.Policy, section config.Section) {
-		policy, err := s.resolvePolicy(task, written, section)
+		policy, err := r.resolvePolicy(task, written, section)
 		policies[task], problems = policy, append(problems, err)
 	}
 
-	promptSection, _ := s.root.Cut("promptGen")
-	resolve(promptgen.Task.Name, s.settings.PromptGen.Policy, promptSection)
+	promptSection, _ := r.root.Cut("promptGen")
+	resolve(promptgen.Task.Name, r.settings.PromptGen.Policy, promptSection)
 
-	tasks := s.registry.Tasks()
-	tasksSection, _ := s.root.Cut("tasks")
-	for _, written := range slices.Sorted(maps.Keys(s.settings.Tasks)) {
+	tasks := r.registry.Tasks()
+	tasksSection, _ := r.root.Cut("tasks")
+	for _, written := range slices.Sorted(maps.Keys(r.settings.Tasks)) {
 		section := tasksSection.Named(written)
 		task, ok := config.Resolve(written, tasks)
 		switch _, repeated := policies[task]; {
@@ -38,7 +40,7 @@ func (s *Supervisor) policies() (map[string]route.Policy, error) {
 		case repeated:
 			problems = append(problems, section.Errorf("task %s is set twice: keep one", task))
 		default:
-			resolve(task, s.settings.Tasks[written], section)
+			resolve(task, r.settings.Tasks[written], section)
 		}
 	}
 	for _, task := range tasks {
@@ -49,21 +51,33 @@ func (s *Supervisor) policies() (map[string]route.Policy, error) {
 	return policies, errors.Join(problems...)
 }
 
-func (s *Supervisor) resolvePolicy(task string, policy route.Policy, section config.Section) (route.Policy, error) {
-	known := s.registry.Providers(task)
+func (r *resolver) resolvePolicy(task string, policy route.Policy, section config.Section) (route.Policy, error) {
+	policy.Pools = r.poolsOf(task)
+	serving := r.registry.Providers(task)
+	known := slices.AppendSeq(slices.Clone(serving), maps.Keys(policy.Pools))
 	var problems []error
 	resolve := func(key, written string) string {
-		provider, ok := config.Resolve(written, known)
-		if !ok {
+		step, err := r.resolveStep(task, written, known)
+		if err != nil {
 			place, _ := section.Cut(key)
-			advice := suggest.Among(written, known)
-			if s.isUnlistedType(written) {
-				advice = "list it under providers"
-			}
-			problems = append(problems, place.Errorf("no provider %q serves %s: %s", written, task, advice))
+			problems = append(problems, place.Errorf("%w", err))
 		}
-		return provider
+		return step
 	}
+
+	routes := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(policy.Routes)) {
+		place, _ := section.Cut("routes")
+		problems = append(problems, checkOwnName(name, known, place.Named(name)))
+		if len(policy.Routes[name]) == 0 {
+			problems = append(problems, place.Named(name).Errorf("a route needs a provider"))
+		}
+		for _, written := range policy.Routes[name] {
+			routes[name] = append(routes[name], resolve("routes", written))
+		}
+	}
+	// Only now, as a route cannot name another.
+	policy.Routes, known = routes, slices.AppendSeq(known, maps.Keys(routes))
 
 	policy.Fallback = slices.Clone(policy.Fallback)
 	for i, written := range policy.Fallback {
@@ -72,7 +86,7 @@ func (s *Supervisor) resolvePolicy(task string, policy route.Policy, section con
 	// Someone who names the default may have meant prompts to go nowhere else.
 	if policy.DefaultProvider != "" {
 		policy.DefaultProvider = resolve("defaultProvider", policy.DefaultProvider)
-	} else if chain := s.defaultChain(known); len(chain) > 0 {
+	} else if chain := r.defaultChain(serving); len(chain) > 0 {
 		policy.DefaultProvider = chain[0]
 		if policy.Fallback == nil {
 			policy.Fallback = chain[1:]
@@ -84,21 +98,43 @@ func (s *Supervisor) resolvePolicy(task string, policy route.Policy, section con
 }
 
 // isUnlistedType reports whether a name is that of a linked type, and of no instance.
-func (s *Supervisor) isUnlistedType(written string) bool {
-	return slices.ContainsFunc(s.factories, func(f Factory) bool {
-		_, declared := s.declaration(f.name)
+func (r *resolver) isUnlistedType(written string) bool {
+	return slices.ContainsFunc(r.factories, func(f Factory) bool {
+		_, declared := r.declaration(f.name)
 		_, named := config.Resolve(written, []string{f.name})
 		return named && !declared
 	})
 }
 
+// resolveStep checks a step of a chain: a name, with a model after a slash if need be.
+func (r *resolver) resolveStep(task, written string, known []string) (string, error) {
+	name, model, hasModel := strings.Cut(written, "/")
+	resolved, ok := config.Resolve(name, known)
+	if !ok {
+		advice := suggest.Among(name, known)
+		if r.isUnlistedType(name) {
+			advice = "list it under providers"
+		}
+		return "", fmt.Errorf("no provider %q serves %s: %s", name, task, advice)
+	}
+	if !hasModel {
+		return resolved, nil
+	}
+	_, isPool := r.pools[resolved]
+	isProvider := isPool || slices.Contains(r.registry.Providers(task), resolved)
+	if declared, _ := r.registry.Task(task); declared.WithModel == nil || model == "" || !isProvider {
+		return "", fmt.Errorf("%q cannot name a model there", written)
+	}
+	return resolved + "/" + model, nil
+}
+
 // defaultChain picks from the providers of a task that has no defaultProvider.
 // It picks none where a choice would be a guess.
-func (s *Supervisor) defaultChain(providers []string) []string {
+func (r *resolver) defaultChain(providers []string) []string {
 	var ranked, chosen []string
 	rankedTypes := map[string]bool{}
 	for _, name := range providers {
-		instance, declared := s.declaration(name)
+		instance, declared := r.declaration(name)
 		if instance.factory.chainRank > 0 {
 			ranked = append(ranked, name)
 			rankedTypes[instance.factory.name] = true
@@ -118,21 +154,21 @@ func (s *Supervisor) defaultChain(providers []string) []string {
 }
 
 // laneLimits returns the limits with each lane's name checked.
-func (s *Supervisor) laneLimits() (limits.Config, error) {
+func (r *resolver) laneLimits() (limits.Config, error) {
 	var known []string
-	for _, task := range s.registry.Tasks() {
+	for _, task := range r.registry.Tasks() {
 		known = append(known, task)
-		for _, provider := range s.registry.Providers(task) {
+		for _, provider := range r.registry.Providers(task) {
 			known = append(known, limits.Name(task, provider))
 		}
 	}
-	limitsSection, _ := s.root.Cut("limits")
+	limitsSection, _ := r.root.Cut("limits")
 	lanesSection, _ := limitsSection.Cut("lanes")
 
-	resolved := s.settings.Limits
+	resolved := r.settings.Limits
 	resolved.Lanes = map[string]limits.LaneConfig{}
 	var problems []error
-	for _, written := range slices.Sorted(maps.Keys(s.settings.Limits.Lanes)) {
+	for _, written := range slices.Sorted(maps.Keys(r.settings.Limits.Lanes)) {
 		name, ok := config.Resolve(written, known)
 		_, repeated := resolved.Lanes[name]
 		switch section := lanesSection.Named(written); {
@@ -141,7 +177,7 @@ func (s *Supervisor) laneLimits() (limits.Config, error) {
 		case repeated:
 			problems = append(problems, section.Errorf("lane %s is set twice: keep one", name))
 		default:
-			resolved.Lanes[name] = s.settings.Limits.Lanes[written]
+			resolved.Lanes[name] = r.settings.Limits.Lanes[written]
 		}
 	}
 	return resolved, errors.Join(problems...)

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/turnout-go/turnout/cache"
 	"github.com/turnout-go/turnout/config"
 	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/internal/suggest"
@@ -21,6 +22,9 @@ type settings struct {
 	Providers map[string]config.Section `koanf:"providers" doc:"The provider instances, by name. With none listed, each type that needs no setting has one."`
 	PromptGen promptgen.Config          `koanf:"promptGen" doc:"Where prompts go."`
 	Tasks     map[string]route.Policy   `koanf:"tasks" doc:"Where the calls of any other task go, by its name."`
+	Pools     map[string]route.Pool     `koanf:"pools" doc:"One provider name over several instances."`
+	Cache     cache.Config              `koanf:"cache" doc:"Answers that are used again."`
+	Reload    reloadSettings            `koanf:"reload" doc:"Changes of the file take effect without a restart."`
 	Limits    limits.Config             `koanf:"limits" doc:"How many calls each task/provider lane takes."`
 }
 
@@ -33,7 +37,9 @@ type declaration struct {
 	factory Factory
 	listed  bool
 	section config.Section
-	open    opener
+	// settings is a value of its type's own struct.
+	settings any
+	open     opener
 }
 
 // sortFactories puts the group, which fx shuffles, in the order of the default chain.
@@ -128,8 +134,8 @@ func declareOne(name string, section config.Section, factories []Factory) (decla
 			typeName, suggest.Among(typeName, linked))
 	}
 	factory := factories[slices.Index(linked, resolved)]
-	open, err := factory.prepare(name, rest)
-	return declaration{name: name, factory: factory, section: section, open: open}, err
+	settings, open, err := factory.prepare(name, rest)
+	return declaration{name: name, factory: factory, section: section, settings: settings, open: open}, err
 }
 
 // ConfigSchema returns the JSON Schema of a config file for the linked types.

@@ -30,6 +30,12 @@ func (s *Supervisor) Info(name string) (Info, error) {
 	return instance.info(), nil
 }
 
+// TypeOf returns the type of the instance called name, or "". Unlike Info, it is quick.
+func (s *Supervisor) TypeOf(name string) string {
+	declared, _ := s.current().declaration(name)
+	return declared.factory.name
+}
+
 // List describes every open instance, in the order of opening.
 func (s *Supervisor) List() []Info {
 	infos := []Info{}
@@ -62,7 +68,7 @@ func (s *Supervisor) instance(name string) (openInstance, error) {
 		}
 		names = append(names, instance.name)
 	}
-	if _, declared := s.declaration(name); declared {
+	if _, declared := s.current().declaration(name); declared {
 		return openInstance{}, fault.Invalid.Errorf("provider %q is not open: the app has not started, or has stopped", name)
 	}
 	return openInstance{}, fault.Invalid.Errorf("provider %q is %w", name, registry.ErrNotFound).

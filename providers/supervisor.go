@@ -1,17 +1,18 @@
 package providers
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
 	"go.uber.org/fx"
 
+	"github.com/turnout-go/turnout/cache"
 	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/event"
 	"github.com/turnout-go/turnout/limits"
 	"github.com/turnout-go/turnout/promptgen"
 	"github.com/turnout-go/turnout/registry"
@@ -22,26 +23,34 @@ import (
 // for instances to close. fx runs no hook once the deadline has passed.
 const spareTime = 3 * time.Second
 
-// Supervisor owns an app's provider instances.
+// Supervisor owns an app's provider instances, and the config in force.
 type Supervisor struct {
-	root      config.Section
-	settings  settings
+	source    config.Source
 	factories []Factory
-	declared  []declaration
+	openStore limits.StoreOpener
 
 	registry  *registry.Registry
 	lanes     *limits.Lanes
 	router    *route.Router
 	generator *promptgen.Generator
+	events    *event.Bus
+	log       *slog.Logger
 
-	closing sync.Mutex // held through a close, so that a second Stop waits for it
-	mu      sync.Mutex
-	open    []openInstance
-}
+	// changing is held through a reload and through a close.
+	changing sync.Mutex
+	// running is true between the start and the close. Guarded by changing.
+	running    bool
+	closeStore func() error
+	retiring   sync.WaitGroup
+	// stopWatching and stopWaiting end the config's watch, and the wait of replaced
+	// instances for their calls.
+	stopWatching func()
+	waiting      context.Context
+	stopWaiting  context.CancelFunc
 
-type openInstance struct {
-	Instance
-	declaration
+	mu   sync.Mutex
+	plan *plan
+	open []openInstance
 }
 
 // Params is what [New] takes from the fx graph.
@@ -49,9 +58,11 @@ type Params struct {
 	fx.In
 
 	Lifecycle fx.Lifecycle
+	Source    config.Source
 	Config    config.Section
-	Factories []Factory    `group:"turnout.providers"`
-	Log       *slog.Logger `optional:"true"`
+	Factories []Factory          `group:"turnout.providers"`
+	Log       *slog.Logger       `optional:"true"`
+	OpenStore limits.StoreOpener `optional:"true"`
 }
 
 // Core is what [New] adds to the fx graph. All of it comes from the constructor
@@ -65,6 +76,7 @@ type Core struct {
 	Lanes      *limits.Lanes
 	Router     *route.Router
 	Generator  *promptgen.Generator
+	Events     *event.Bus
 }
 
 // New decodes the config, and appends a hook for each provider type and then
@@ -74,16 +86,19 @@ func New(p Params) (Core, error) {
 	if err != nil {
 		return Core{}, err
 	}
-	decoded, decodeErr := decodeSettings(p.Config, factories)
-	declared, declareErr := declare(p.Config, decoded.Providers, factories)
-	if err := errors.Join(decodeErr, declareErr); err != nil {
+	first, err := newPlan(p.Config, factories)
+	if err != nil {
 		return Core{}, err
 	}
 
-	s := &Supervisor{root: p.Config, settings: decoded, factories: factories, declared: declared}
-	s.registry, s.lanes = &registry.Registry{}, &limits.Lanes{}
+	s := &Supervisor{source: p.Source, factories: factories, openStore: p.OpenStore, plan: first}
+	s.waiting, s.stopWaiting = context.WithCancel(context.Background())
+	s.registry, s.lanes, s.events = &registry.Registry{}, &limits.Lanes{}, &event.Bus{}
 	s.router = route.New(s.registry, s.lanes, p.Log)
+	s.router.Events = s.events
 	s.generator = promptgen.New(s.router)
+	s.log = cmp.Or(p.Log, slog.Default())
+
 	for _, factory := range factories {
 		p.Lifecycle.Append(fx.Hook{
 			OnStart: func(ctx context.Context) error { return s.openType(ctx, factory.name) },
@@ -91,24 +106,29 @@ func New(p Params) (Core, error) {
 		})
 	}
 	p.Lifecycle.Append(fx.Hook{OnStart: s.startRouting, OnStop: s.Stop})
-	return Core{Supervisor: s, Registry: s.registry, Lanes: s.lanes, Router: s.router, Generator: s.generator}, nil
+	return Core{Supervisor: s, Registry: s.registry, Lanes: s.lanes, Router: s.router, Generator: s.generator, Events: s.events}, nil
 }
 
-func (s *Supervisor) declaration(name string) (declaration, bool) {
-	for _, declared := range s.declared {
-		if declared.name == name {
-			return declared, true
-		}
-	}
-	return declaration{}, false
+func (s *Supervisor) current() *plan {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.plan
 }
 
 func (s *Supervisor) openType(ctx context.Context, typeName string) error {
-	for _, declared := range s.declared {
+	for _, declared := range s.current().declared {
 		if declared.factory.name != typeName {
 			continue
 		}
-		if err := s.openOne(ctx, declared); err != nil {
+		instance, err := declared.open(ctx)
+		if err == nil {
+			s.mu.Lock()
+			s.open = append(s.open, openInstance{instance, declared})
+			s.mu.Unlock()
+			// If the start was given up meanwhile, no later stop will close this instance.
+			err = cmp.Or(s.registry.Register(declared.name, instance.Handlers...), ctx.Err())
+		}
+		if err != nil {
 			// fx does not stop a hook whose start failed.
 			return errors.Join(declared.section.Errorf("%w", err), s.closeAll(ctx))
 		}
@@ -116,42 +136,40 @@ func (s *Supervisor) openType(ctx context.Context, typeName string) error {
 	return nil
 }
 
-func (s *Supervisor) openOne(ctx context.Context, declared declaration) error {
-	instance, err := declared.open(ctx)
+func (s *Supervisor) startRouting(context.Context) error {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+
+	first := s.current()
+	routing, err := first.resolve(s.registry)
+	if err == nil {
+		err = s.shareLanes(first)
+	}
 	if err != nil {
 		return err
 	}
-	s.mu.Lock()
-	s.open = append(s.open, openInstance{instance, declared})
-	s.mu.Unlock()
-	if err := s.registry.Register(declared.name, instance.Handlers...); err != nil {
-		return err
-	}
-	// If the start was given up meanwhile, no later stop will close this instance.
-	return ctx.Err()
+	s.apply(first, routing, func() {})
+	s.running = true
+	s.watch(first.settings.Reload)
+	return nil
 }
 
-func (s *Supervisor) startRouting(context.Context) error {
-	policies, chainErr := s.policies()
-	laneLimits, laneErr := s.laneLimits()
-	if err := errors.Join(chainErr, laneErr); err != nil {
-		return err
+// apply puts a plan in force. swap runs at the moment at which calls begin to follow it.
+func (s *Supervisor) apply(p *plan, routing routing, swap func()) {
+	s.lanes.Configure(routing.limits, p.laneDefaults())
+	s.generator.SetTimeouts(p.settings.PromptGen.StreamTimeouts)
+	config := route.Config{Policies: routing.policies}
+	if p.settings.Cache.TTL > 0 {
+		config.Cache = cache.New(p.settings.Cache, s.events)
 	}
+	s.router.Reconfigure(config, swap)
 
-	providerDefaults := map[string]limits.LaneConfig{}
-	for _, declared := range s.declared {
-		providerDefaults[declared.name] = limits.LaneConfig{Concurrency: declared.factory.concurrency}
-	}
-	s.lanes.Configure(laneLimits, providerDefaults)
 	// So that a snapshot shows the lanes that have had no call yet.
 	for _, task := range s.registry.Tasks() {
 		for _, provider := range s.registry.Providers(task) {
 			s.lanes.Lane(task, provider)
 		}
 	}
-	s.generator.SetTimeouts(s.settings.PromptGen.StreamTimeouts)
-	s.router.Start(policies)
-	return nil
 }
 
 // Stop refuses new calls, lets those in flight finish while ctx allows, cancels
@@ -174,29 +192,23 @@ func (s *Supervisor) Stop(ctx context.Context) error {
 	return s.closeAll(ctx)
 }
 
-// closeAll gives the instances a time of their own, as ctx may have ended.
 func (s *Supervisor) closeAll(ctx context.Context) error {
-	s.closing.Lock()
-	defer s.closing.Unlock()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), spareTime)
-	defer cancel()
+	s.unwatch()
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	s.running = false
 
 	s.mu.Lock()
 	open := s.open
 	s.open = nil
 	s.mu.Unlock()
 
-	var problems []error
-	for _, instance := range slices.Backward(open) {
-		for _, handler := range instance.Handlers {
-			s.registry.Remove(handler.Task(), instance.name)
-		}
-		if instance.Close == nil {
-			continue
-		}
-		if err := instance.Close(ctx); err != nil {
-			problems = append(problems, fmt.Errorf("close provider %s: %w", instance.name, err))
-		}
+	unregister(s.registry, open)
+	s.stopWaiting()
+	err := closeInstances(ctx, open)
+	s.retiring.Wait()
+	if s.closeStore != nil {
+		err, s.closeStore = errors.Join(err, s.closeStore()), nil
 	}
-	return errors.Join(problems...)
+	return err
 }

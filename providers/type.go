@@ -86,10 +86,10 @@ func (t Type[C]) Link() Link {
 	}}
 }
 
-func (t Type[C]) prepare(name string, section config.Section) (opener, error) {
+func (t Type[C]) prepare(name string, section config.Section) (any, opener, error) {
 	settings := t.Defaults
 	err := section.Decode(&settings)
-	return func(ctx context.Context) (Instance, error) { return t.Open(ctx, name, settings) }, err
+	return settings, func(ctx context.Context) (Instance, error) { return t.Open(ctx, name, settings) }, err
 }
 
 // OneShot is true in the fx graph of a program that makes a call or two and ends.
@@ -111,7 +111,7 @@ type Factory struct {
 	chainRank   int
 	complete    bool
 	schema      func() *config.Schema
-	prepare     func(name string, section config.Section) (opener, error)
+	prepare     func(name string, section config.Section) (any, opener, error)
 }
 
 type opener func(context.Context) (Instance, error)

@@ -17,7 +17,7 @@ type Dynamic struct {
 	value  any
 }
 
-// FromJSON returns an input that the task's Prepare will decode.
+// FromJSON returns an input for the task's Prepare to decode, or an output for its Reuse.
 func FromJSON(input json.RawMessage) Dynamic { return Dynamic{source: input} }
 
 // MarshalJSON encodes the typed value that d holds.
@@ -35,17 +35,26 @@ func (t Task[In, Out]) signature() reflect.Type {
 	return reflect.TypeFor[func(In) Out]()
 }
 
-// dynamic returns the same task with its types hidden.
-func (t Task[In, Out]) dynamic() Task[Dynamic, Dynamic] {
-	hidden := Task[Dynamic, Dynamic]{Name: t.Name, Prepare: t.prepareJSON}
+// Dynamic returns the same task with its types hidden.
+func (t Task[In, Out]) Dynamic() Task[Dynamic, Dynamic] {
+	if already, ok := any(t).(Task[Dynamic, Dynamic]); ok {
+		return already
+	}
+	hidden := Task[Dynamic, Dynamic]{Name: t.Name, Prepare: t.prepareJSON, Repeatable: t.Repeatable}
+	if t.WithModel != nil {
+		hidden.WithModel = func(in Dynamic, model string) Dynamic { return Hide(t.WithModel(Reveal[In](in), model)) }
+	}
+	if t.Reuse != nil {
+		hidden.Reuse = t.reuseJSON
+	}
 	if t.Finish != nil {
 		hidden.Finish = func(in, out Dynamic) (Dynamic, error) {
-			finished, err := t.Finish(reveal[In](in), reveal[Out](out))
+			finished, err := t.Finish(Reveal[In](in), Reveal[Out](out))
 			return Dynamic{value: finished}, err
 		}
 	}
 	if t.Meter != nil {
-		hidden.Meter = func(out Dynamic) Cost { return t.Meter(reveal[Out](out)) }
+		hidden.Meter = func(out Dynamic) Cost { return t.Meter(Reveal[Out](out)) }
 	}
 	return hidden
 }
@@ -62,8 +71,28 @@ func (t Task[In, Out]) prepareJSON(input Dynamic) (Dynamic, error) {
 	return Dynamic{value: in}, err
 }
 
-// reveal relies on Register, which keeps one pair of types for each task name.
-func reveal[T any](d Dynamic) T {
+func (t Task[In, Out]) reuseJSON(output Dynamic) (Dynamic, error) {
+	var out Out
+	if err := json.Unmarshal(output.source, &out); err != nil {
+		return Dynamic{}, err
+	}
+	out, err := t.Reuse(out)
+	return Hide(out), err
+}
+
+// Hide returns a typed value as a Dynamic.
+func Hide[T any](value T) Dynamic {
+	if already, ok := any(value).(Dynamic); ok {
+		return already
+	}
+	return Dynamic{value: value}
+}
+
+// Reveal returns the value that d holds, or the zero T if it is of another type.
+func Reveal[T any](d Dynamic) T {
+	if itself, ok := any(d).(T); ok && reflect.TypeFor[T]() == reflect.TypeFor[Dynamic]() {
+		return itself
+	}
 	value, _ := d.value.(T)
 	return value
 }
@@ -73,10 +102,10 @@ type dynamicHandler[In, Out any] struct {
 }
 
 func (h dynamicHandler[In, Out]) Handle(ctx context.Context, in Dynamic) (Dynamic, error) {
-	out, err := h.typed.Handle(ctx, reveal[In](in))
+	out, err := h.typed.Handle(ctx, Reveal[In](in))
 	return Dynamic{value: out}, err
 }
 
 func (h dynamicHandler[In, Out]) Estimate(in Dynamic) (Cost, error) {
-	return Estimate(h.typed, reveal[In](in))
+	return Estimate(h.typed, Reveal[In](in))
 }

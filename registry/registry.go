@@ -71,7 +71,25 @@ func (r *Registry) Remove(task, provider string) bool {
 
 // Lookup returns a provider's handler for a task. A miss lists what exists.
 func Lookup[In, Out any](r *Registry, task Task[In, Out], provider string) (Handler[In, Out], error) {
-	entry, err := r.current().task(task.Name)
+	return Find(r.View(), &task, provider)
+}
+
+// View is a registry as it was at one moment.
+type View struct{ table table }
+
+// View returns the handlers as they are now, which later changes leave alone.
+func (r *Registry) View() View { return View{r.current()} }
+
+// Clone returns a registry of its own, with the same handlers.
+func (r *Registry) Clone() *Registry {
+	clone := &Registry{}
+	clone.table.Store(r.table.Load())
+	return clone
+}
+
+// Find is [Lookup] in a view.
+func Find[In, Out any](view View, task *Task[In, Out], provider string) (Handler[In, Out], error) {
+	entry, err := view.table.task(task.Name)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,15 @@ type Task[In, Out any] struct {
 	Finish func(In, Out) (Out, error)
 	// Meter reads what a call used from its output.
 	Meter func(Out) Cost
+
+	// WithModel returns an input that asks for another model. With it, a step of a
+	// chain can name one, as "anthropic/haiku" does.
+	WithModel func(in In, model string) In
+	// Reuse returns an output as the answer to a later, equal call, which costs
+	// nothing. With it, outputs can be cached, so all of In and Out must be in their JSON.
+	Reuse func(Out) (Out, error)
+	// Repeatable says that two attempts at once do no harm, so a call can be hedged.
+	Repeatable bool
 }
 
 // Handler does one task on one provider.
@@ -53,26 +62,6 @@ func Estimate[In, Out any](handler Handler[In, Out], in In) (Cost, error) {
 	return Cost{Unknown: true}, nil
 }
 
-// Cost is what a call would use, or did use.
-type Cost struct {
-	// Model is the backend's own name for the model. A limit on one model
-	// rests the calls that share this name.
-	Model  string  `json:"model,omitempty"`
-	Tokens int     `json:"tokens"`
-	USD    float64 `json:"usd"`
-	// Unknown says that the price is not known, so that a USD of 0 does not
-	// mean free.
-	Unknown bool `json:"unknown,omitempty"`
-}
-
-// KnownUSD returns the dollars, or nil if they are not known.
-func (c Cost) KnownUSD() *float64 {
-	if c.Unknown {
-		return nil
-	}
-	return &c.USD
-}
-
 // Binding is a handler together with its task, ready for [Registry.Register].
 // Make one with [Task.Bind].
 type Binding struct {
@@ -92,7 +81,7 @@ func (t Task[In, Out]) Bind(handler Handler[In, Out]) Binding {
 		handler = t.Wrap(handler)
 	}
 	return Binding{
-		task:    taskEntry{signature: t.signature(), dynamic: t.dynamic()},
+		task:    taskEntry{signature: t.signature(), dynamic: t.Dynamic()},
 		handler: handlerEntry{typed: handler, dynamic: dynamicHandler[In, Out]{handler}},
 	}
 }

@@ -19,7 +19,8 @@ type Attempt struct {
 	// Waited is the time in the lane's queue, and Ran the time in the handler.
 	Waited time.Duration `json:"-"`
 	Ran    time.Duration `json:"-"`
-	// Cost is what the provider's output used, even if it was then rejected.
+	// Cost is what the provider's output used, even if it was then rejected. For an
+	// attempt that was cut off, or a task with no Meter, it is the estimate.
 	Cost registry.Cost `json:"-"`
 }
 

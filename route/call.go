@@ -17,6 +17,8 @@ type Result[Out any] struct {
 	Provider string
 	// Attempts lists every try in order. The last is the one that answered.
 	Attempts []Attempt
+	// Cached says that the output is an earlier call's. There are no attempts then.
+	Cached bool
 }
 
 // Call sends in down the task's chain until a provider answers.
@@ -30,27 +32,14 @@ func Call[In, Out any](ctx context.Context, r *Router, task registry.Task[In, Ou
 	}
 	defer r.end(c)
 
-	chain, in, err := plan(c, task, in)
+	chain, in, err := plan(c, &task, in)
 	if err != nil {
 		return Result[Out]{}, err
 	}
-	for position, provider := range chain {
-		retries := 0
-		if position == len(chain)-1 {
-			retries = c.rules.retries
-		}
-		out, failure := tryWithRetries(c, task, provider, in, retries)
-		if failure == nil {
-			return Result[Out]{Output: out, Provider: provider, Attempts: c.attempts}, nil
-		}
-		if !c.rules.movesOn(failure) {
-			break
-		}
+	if len(c.rules.middleware) > 0 {
+		return sendThrough(c, task, chain, in)
 	}
-	if err := ctx.Err(); err != nil {
-		return Result[Out]{}, err
-	}
-	return Result[Out]{}, &Error{Attempts: c.attempts}
+	return send(c, &task, chain, in)
 }
 
 // CallJSON is [Call] for a task that is known only by its name.
@@ -70,7 +59,7 @@ func (r *Router) CallJSON(ctx context.Context, task string, in json.RawMessage, 
 	if err != nil {
 		return Result[json.RawMessage]{}, fault.Terminal.Errorf("output of task %s: %w", task, err)
 	}
-	return Result[json.RawMessage]{Output: out, Provider: result.Provider, Attempts: result.Attempts}, nil
+	return Result[json.RawMessage]{Output: out, Provider: result.Provider, Attempts: result.Attempts, Cached: result.Cached}, nil
 }
 
 // Quote is what a call would use on the provider that would get it first.
@@ -88,17 +77,19 @@ func Estimate[In, Out any](ctx context.Context, r *Router, task registry.Task[In
 	}
 	defer r.end(c)
 
-	chain, in, err := plan(c, task, in)
+	chain, in, err := plan(c, &task, in)
 	if err != nil {
 		return Quote{}, err
 	}
-	for _, provider := range chain {
-		_, cost, err := choose(c, task, provider, in)
+	for _, step := range c.withMembers(chain) {
+		provider, model := splitStep(step)
+		quoted := Attempt{Provider: provider}
+		_, err := choose(c, &task, withModel(&task, in, model), &quoted)
 		if err == nil {
-			err = r.lanes.Lane(task.Name, provider).Refusal(cost.Model)
+			err = r.lanes.Lane(task.Name, provider).Refusal(quoted.Cost.Model)
 		}
 		if err == nil {
-			return Quote{Provider: provider, Cost: cost}, nil
+			return Quote{Provider: provider, Cost: quoted.Cost}, nil
 		}
 		c.attempts = append(c.attempts, Attempt{Provider: provider}.failed(err))
 		if !c.rules.movesOn(fault.Of(err)) {
@@ -110,37 +101,24 @@ func Estimate[In, Out any](ctx context.Context, r *Router, task registry.Task[In
 
 // plan finds all that can be wrong with a call before any provider is tried. It
 // returns the call's chain and its prepared input.
-func plan[In, Out any](c *call, task registry.Task[In, Out], in In) ([]string, In, error) {
+func plan[In, Out any](c *call, task *registry.Task[In, Out], in In) ([]string, In, error) {
 	if err := c.caller.Err(); err != nil {
 		return nil, in, err
 	}
 	chain, err := chainOf(c, task)
-	if err != nil || task.Prepare == nil {
-		return chain, in, err
-	}
-	in, err = task.Prepare(in)
-	if err != nil && !errors.Is(err, fault.Invalid) {
-		err = fault.Invalid.Errorf("%w", err)
+	if err == nil {
+		in, err = prepare(task, in)
 	}
 	return chain, in, err
 }
 
-func chainOf[In, Out any](c *call, task registry.Task[In, Out]) ([]string, error) {
-	pinned := c.options.via
-	if pinned == nil && len(c.rules.chain) == 0 {
-		return nil, fault.Invalid.Errorf("task %s has no default provider", task.Name).
-			WithFix("set its defaultProvider in the config, or name a provider in the call")
+func prepare[In, Out any](task *registry.Task[In, Out], in In) (In, error) {
+	if task.Prepare == nil {
+		return in, nil
 	}
-	if pinned == nil {
-		return c.rules.chain, nil
+	in, err := task.Prepare(in)
+	if err != nil && !errors.Is(err, fault.Invalid) {
+		err = fault.Invalid.Errorf("%w", err)
 	}
-	if len(pinned) == 0 {
-		return nil, fault.Invalid.Errorf("the call is pinned to no provider")
-	}
-	for _, provider := range pinned {
-		if _, err := registry.Lookup(c.router.registry, task, provider); err != nil {
-			return nil, err
-		}
-	}
-	return pinned, nil
+	return in, err
 }

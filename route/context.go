@@ -3,8 +3,10 @@ package route
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"github.com/turnout-go/turnout/limits"
+	"github.com/turnout-go/turnout/registry"
 )
 
 // A call is one trip down a chain. It is also the context that handlers get,
@@ -16,11 +18,14 @@ type call struct {
 
 	router   *Router
 	task     string
-	options  options
+	options  *options
+	handlers registry.View
 	rules    *rules
 	attempts []Attempt
 	// position is the call's place in router.inFlight, under the router's lock.
 	position int
+	// sequence counts the router's calls.
+	sequence uint64
 
 	// seat is that of the last attempt to reach its handler.
 	seat      atomic.Pointer[seat]
@@ -33,14 +38,18 @@ type call struct {
 type seat struct {
 	provider string
 	slot     limits.Slot
+	// When its handler began and its call was committed, by the router's uptime, or 0.
+	began     time.Duration
+	committed atomic.Int64
 }
 
-func (c *call) newSeat(provider, model string) *seat {
+func (c *call) newSeat(attempt *Attempt) *seat {
 	fresh := &c.firstSeat
 	if len(c.attempts) > 1 {
 		fresh = &seat{}
 	}
-	fresh.provider, fresh.slot.Model = provider, model
+	fresh.provider = attempt.Provider
+	fresh.slot.Model, fresh.slot.Priority, fresh.slot.Estimate = attempt.Cost.Model, c.options.priority, &attempt.Cost
 	return fresh
 }
 
@@ -49,8 +58,12 @@ type callKey struct{}
 func newCall(caller context.Context, router *Router, task string, opts []Option) *call {
 	c := &call{caller: caller, router: router, task: task, attempts: make([]Attempt, 0, 1)}
 	c.Context, c.cancel = context.WithCancel(caller)
+	c.options = &plainOptions
+	if len(opts) > 0 {
+		c.options = &options{}
+	}
 	for _, apply := range opts {
-		apply(&c.options)
+		apply(c.options)
 	}
 	return c
 }
@@ -95,6 +108,9 @@ func Abandon(ctx context.Context) {
 // retried or moved on, such as its first streamed content or its first side
 // effect. A later failure that would have moved it on is [fault.Interrupted].
 func Commit(ctx context.Context) {
+	if c, seat := callOf(ctx), seatOf(ctx); seat != nil {
+		seat.committed.CompareAndSwap(0, int64(c.router.uptime()))
+	}
 	// To repeat a call that made this one would repeat this one.
 	for c := callOf(ctx); c != nil; c = callOf(c.caller) {
 		c.committed.Store(true)

@@ -1,16 +1,54 @@
 package route
 
+import "github.com/turnout-go/turnout/limits"
+
 // Option changes how one call is routed.
 type Option func(*options)
 
 type options struct {
 	// via is nil for a call that follows its task's chain.
-	via []string
+	via         []string
+	affinity    string
+	scope       string
+	priority    limits.Priority
+	fresh, live bool
 }
 
-// Via pins a call to the named providers, which it tries in order. The call
-// reaches no other, whatever the task's chain is. Naming none is invalid.
-func Via(providers ...string) Option {
-	chain := withoutRepeats(providers)
+// plainOptions are shared by all the calls that have none.
+var plainOptions options
+
+// Via pins a call to the named steps, which it tries in order. The call reaches no
+// other provider, whatever the task's chain is. A step is an instance or a pool,
+// with a model after a slash if need be, or else a route. Naming none is invalid.
+func Via(steps ...string) Option {
+	chain := withoutRepeats(steps)
 	return func(o *options) { o.via = chain }
+}
+
+// Priority ranks a call in the queues of its lanes.
+func Priority(priority limits.Priority) Option {
+	return func(o *options) { o.priority = priority }
+}
+
+// Affinity sends the calls that have the same key to the same member of a pool,
+// while that can serve at once, which keeps its prompt cache warm.
+func Affinity(key string) Option {
+	return func(o *options) { o.affinity = key }
+}
+
+// Scope shares cached answers only among the calls that have the same one, such
+// as those of one tenant.
+func Scope(scope string) Option {
+	return func(o *options) { o.scope = scope }
+}
+
+// Fresh has a call take no cached answer.
+func Fresh() Option {
+	return func(o *options) { o.fresh = true }
+}
+
+// Live marks a call whose output is read while it is made, as a stream's is. It is
+// not hedged, and no other call waits for it.
+func Live() Option {
+	return func(o *options) { o.live = true }
 }

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -26,6 +27,12 @@ type Policy struct {
 	FallbackOn []fault.Reason `koanf:"fallbackOn" enum:"timeout,busy" doc:"Further reasons to move on to the next provider."`
 	// Retries is how often the last provider is tried again. Nil means 2.
 	Retries *int `koanf:"retries" min:"0" doc:"How often the last provider is tried again after an outage or a short limit."`
+	// HedgeAfter starts the next provider too, if a call has had no answer by then.
+	HedgeAfter time.Duration `koanf:"hedgeAfter" min:"1" doc:"After this long with no answer, the next provider is started too."`
+	// Routes are chains with names, which a call or the task's own chain can name.
+	Routes map[string][]string `koanf:"routes" doc:"Chains by name. A step is a provider, or provider/model."`
+	// Pools are those of the top-level section that serve the task.
+	Pools map[string]Pool `koanf:"-"`
 }
 
 // rules is a Policy with its defaults applied.
@@ -33,17 +40,30 @@ type rules struct {
 	chain      []string
 	fallbackOn []fault.Reason
 	retries    int
+	hedgeAfter time.Duration
+	routes     map[string][]string
+	pools      map[string]Pool
+	middleware []Middleware
 }
 
 func (p Policy) rules() *rules {
 	named := append([]string{p.DefaultProvider}, p.Fallback...)
 	named = slices.DeleteFunc(named, func(name string) bool { return name == "" })
 
-	applied := &rules{chain: withoutRepeats(named), fallbackOn: p.FallbackOn, retries: defaultRetries}
+	applied := &rules{
+		chain: writeOut(withoutRepeats(named), p.Routes), fallbackOn: p.FallbackOn, retries: defaultRetries,
+		hedgeAfter: p.HedgeAfter, routes: p.Routes, pools: p.Pools,
+	}
 	if p.Retries != nil {
 		applied.retries = *p.Retries
 	}
 	return applied
+}
+
+func (r *rules) names() []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(r.routes)), maps.Keys(r.pools))
+	slices.Sort(names)
+	return names
 }
 
 // movesOn reports whether the next provider should get the call.
@@ -51,7 +71,7 @@ func (r *rules) movesOn(failure *fault.Error) bool {
 	if failure.Reason == fault.Timeout || failure.Reason == fault.Busy {
 		return slices.Contains(r.fallbackOn, failure.Reason)
 	}
-	return failure.Class == fault.Unavailable
+	return failure.Class == fault.Unavailable || failure.Class == fault.Budget && failure.ProviderOnly
 }
 
 // worthRetrying reports whether the same provider may well answer in a moment.

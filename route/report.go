@@ -1,6 +1,11 @@
 package route
 
-import "log/slog"
+import (
+	"log/slog"
+	"time"
+
+	"github.com/turnout-go/turnout/event"
+)
 
 // report logs the end of an attempt as "<provider>:<task>:done" or ":failed".
 //
@@ -27,4 +32,18 @@ func report[Out any](c *call, attempt *Attempt, out Out) {
 	}
 	attrs = append(attrs, slog.Duration("waited", attempt.Waited), slog.Duration("ran", attempt.Ran))
 	c.router.log.LogAttrs(c, level, attempt.Provider+":"+c.task+":"+outcome, attrs...)
+}
+
+func (c *call) publish(attempt *Attempt, seat *seat) {
+	e := event.Attempt{
+		Task: c.task, Provider: attempt.Provider, Model: seat.slot.Model, Reached: c.seat.Load() == seat,
+		Class: attempt.Class, Reason: attempt.Reason, Waited: attempt.Waited, Ran: attempt.Ran, Cost: attempt.Cost,
+	}
+	if attempt.Err != nil && c.caller.Err() != nil {
+		e.Class, e.Reason, e.Cancelled = "", "", true
+	}
+	if committed := time.Duration(seat.committed.Load()); committed > 0 && c.options.live {
+		e.FirstContent = committed - seat.began
+	}
+	c.router.Events.Publish(c, e)
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/turnout-go/turnout/event"
 	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/limits"
 	"github.com/turnout-go/turnout/registry"
@@ -25,15 +26,32 @@ var (
 // Router routes calls, and knows which are in flight. It is safe for
 // concurrent use.
 type Router struct {
+	// Events gets those of the calls, if it is set before the first.
+	Events *event.Bus
+
 	registry *registry.Registry
 	lanes    *limits.Lanes
 	log      *slog.Logger
 	made     time.Time
 
-	mu       sync.Mutex
-	rules    map[string]*rules // nil before Start
-	inFlight []*call           // in no order
-	drained  chan struct{}     // made by Drain, and closed when the last call ends
+	mu         sync.Mutex
+	config     Config
+	middleware []Middleware
+	rules      map[string]*rules // nil before Start
+	// otherRules are for a task that has no policy.
+	otherRules *rules
+	inFlight   []*call // in no order
+	begun      uint64
+	barriers   []*barrier
+	draining   bool
+}
+
+// Config is how a router sends calls.
+type Config struct {
+	// Policies are keyed by task.
+	Policies map[string]Policy
+	// Cache, if there is one, goes inside all other middleware.
+	Cache Middleware
 }
 
 // New returns a router that takes calls once [Router.Start] has run. A nil log
@@ -42,23 +60,45 @@ func New(handlers *registry.Registry, lanes *limits.Lanes, log *slog.Logger) *Ro
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
 	}
-	return &Router{registry: handlers, lanes: lanes, log: log, made: time.Now()}
+	return &Router{registry: handlers, lanes: lanes, log: log, made: time.Now(), otherRules: Policy{}.rules()}
 }
 
 // uptime reads only the monotonic clock, at half the cost of [time.Now].
 func (r *Router) uptime() time.Duration { return time.Since(r.made) }
 
-// Start takes calls under policies, which are keyed by task. Calling it again
-// changes the policies for later calls.
+// Start takes calls under policies, which are keyed by task.
 func (r *Router) Start(policies map[string]Policy) {
-	applied := make(map[string]*rules, len(policies))
-	for task, policy := range policies {
-		applied[task] = policy.rules()
-	}
+	r.Reconfigure(Config{Policies: policies}, func() {})
+}
 
+// Reconfigure has later calls follow config, and those in flight go on as they
+// began. No call begins while swap runs, so it can change the registry to match.
+func (r *Router) Reconfigure(config Config, swap func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.rules = applied
+	swap()
+	r.config, r.rules = config, map[string]*rules{}
+	r.rebuild()
+}
+
+func (r *Router) rebuild() {
+	middleware := slices.Clip(r.middleware)
+	if r.config.Cache != nil {
+		middleware = append(middleware, r.config.Cache)
+	}
+	r.otherRules = Policy{}.rules()
+	r.otherRules.middleware = middleware
+	for task, policy := range r.config.Policies {
+		r.rules[task] = policy.rules()
+		r.rules[task].middleware = middleware
+	}
+}
+
+// Names returns the routes and the pools that a task's calls can name, sorted.
+func (r *Router) Names(task string) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.rulesOf(task).names()
 }
 
 // Chain returns the providers that a task's calls try, in order.
@@ -72,42 +112,11 @@ func (r *Router) rulesOf(task string) *rules {
 	if configured, ok := r.rules[task]; ok {
 		return configured
 	}
-	return Policy{}.rules()
+	return r.otherRules
 }
 
 // Providers returns every provider of a task, in its chain or not.
 func (r *Router) Providers(task string) []string { return r.registry.Providers(task) }
-
-// Drain refuses new calls for good, and waits until those in flight have ended
-// or ctx has.
-func (r *Router) Drain(ctx context.Context) error {
-	r.mu.Lock()
-	if r.drained == nil {
-		r.drained = make(chan struct{})
-		r.signalIfDrained()
-	}
-	drained, idle := r.drained, len(r.inFlight) == 0
-	r.mu.Unlock()
-
-	if idle {
-		return nil
-	}
-	select {
-	case <-drained:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// CancelCalls ends the calls in flight with [ErrStopped].
-func (r *Router) CancelCalls() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, c := range r.inFlight {
-		c.cancel()
-	}
-}
 
 // begin counts a call as in flight until end.
 func (r *Router) begin(ctx context.Context, task string, opts []Option) (*call, error) {
@@ -120,6 +129,8 @@ func (r *Router) begin(ctx context.Context, task string, opts []Option) (*call, 
 		return nil, err
 	}
 	c.rules, c.position = r.rulesOf(task), len(r.inFlight)
+	c.handlers, c.sequence = r.registry.View(), r.begun
+	r.begun++
 	r.inFlight = append(r.inFlight, c)
 	return c, nil
 }
@@ -129,12 +140,14 @@ func (r *Router) refusal(ctx context.Context) error {
 		return fault.Invalid.Errorf("%w", ErrNotStarted).
 			WithFix("make calls from an OnStart hook or later, not from a constructor or fx.Invoke")
 	}
-	if r.drained == nil {
+	if !r.draining {
 		return nil
 	}
 	// A call that is draining may still need calls of its own to finish.
-	if slices.Contains(r.inFlight, callOf(ctx)) {
-		return nil
+	for c := callOf(ctx); c != nil; c = callOf(c.caller) {
+		if slices.Contains(r.inFlight, c) {
+			return nil
+		}
 	}
 	return stopped()
 }
@@ -148,13 +161,7 @@ func (r *Router) end(c *call) {
 	r.inFlight[last].position = c.position
 	r.inFlight[c.position] = r.inFlight[last]
 	r.inFlight = slices.Delete(r.inFlight, last, last+1)
-	r.signalIfDrained()
-}
-
-func (r *Router) signalIfDrained() {
-	if r.drained != nil && len(r.inFlight) == 0 {
-		close(r.drained)
-	}
+	r.passBarriers(c)
 }
 
 func stopped() *fault.Error { return fault.Interrupted.Errorf("%w", ErrStopped) }

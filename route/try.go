@@ -11,7 +11,7 @@ import (
 	"github.com/turnout-go/turnout/registry"
 )
 
-func tryWithRetries[In, Out any](c *call, task registry.Task[In, Out], provider string, in In, retries int) (Out, *fault.Error) {
+func tryWithRetries[In, Out any](c *call, task *registry.Task[In, Out], provider string, in In, retries int) (Out, *fault.Error) {
 	pauses := backoff.ExponentialBackOff{
 		InitialInterval:     firstBackoff,
 		MaxInterval:         shortWait,
@@ -42,12 +42,20 @@ func (c *call) endsWithin(length time.Duration) bool {
 }
 
 // try makes one attempt, and records it.
-func try[In, Out any](c *call, task registry.Task[In, Out], provider string, in In) (Out, *fault.Error) {
+func try[In, Out any](c *call, task *registry.Task[In, Out], provider string, in In) (Out, *fault.Error) {
 	c.attempts = append(c.attempts, Attempt{Provider: provider})
 	attempt := &c.attempts[len(c.attempts)-1]
-	out, err := serve(c, task, in, attempt)
-	if err == nil && task.Meter != nil {
-		attempt.Cost = task.Meter(out)
+	var out Out
+	handler, err := choose(c, task, in, attempt)
+	seat := c.newSeat(attempt)
+	if err == nil {
+		err = c.router.lanes.Lane(task.Name, provider).Acquire(c, &seat.slot)
+		attempt.Waited = seat.slot.Waited()
+	}
+	if err == nil {
+		out, err = serve(c, task, handler, in, seat)
+	} else {
+		attempt.Cost = registry.Cost{}
 	}
 	if err == nil && task.Finish != nil {
 		out, err = task.Finish(in, out)
@@ -57,54 +65,57 @@ func try[In, Out any](c *call, task registry.Task[In, Out], provider string, in 
 		*attempt = attempt.failed(c.explain(err))
 	}
 	report(c, attempt, out)
+	if c.router.Events.Observed() {
+		c.publish(attempt, seat)
+	}
 	return out, fault.Of(attempt.Err)
 }
 
-// serve waits for the provider's lane, and runs its handler there.
-func serve[In, Out any](c *call, task registry.Task[In, Out], in In, attempt *Attempt) (out Out, err error) {
-	handler, estimate, err := choose(c, task, attempt.Provider, in)
-	if err != nil {
-		return out, err
-	}
-
-	seat := c.newSeat(attempt.Provider, estimate.Model)
-	err = c.router.lanes.Lane(task.Name, attempt.Provider).Acquire(c, &seat.slot)
-	attempt.Waited = seat.slot.Waited()
-	if err != nil {
-		return out, err
-	}
+// serve runs a handler in its slot, and frees that.
+func serve[In, Out any](c *call, task *registry.Task[In, Out], handler registry.Handler[In, Out], in In, seat *seat) (Out, error) {
+	attempt := &c.attempts[len(c.attempts)-1]
 	c.seat.Store(seat)
 	// Unless the handler returns while its caller still waits, the call says
 	// nothing of the provider's health. The defer covers a panic too.
 	verdict := context.Canceled
-	defer func() { seat.slot.Release(verdict) }()
+	defer func() { seat.slot.Settle(verdict, &attempt.Cost) }()
 
-	began := c.router.uptime()
-	out, err = handler.Handle(c, in)
-	attempt.Ran = c.router.uptime() - began
-	if err == nil || !c.givenUp() && !isNested(err) {
+	seat.began = c.router.uptime()
+	out, err := handler.Handle(c, in)
+	attempt.Ran = c.router.uptime() - seat.began
+	givenUp := err != nil && c.givenUp()
+	if !givenUp && !isNested(err) {
 		err = ownTimeout(err)
 		verdict = err
+	}
+
+	// One that was cut off may be billed all the same, so its estimate stands.
+	switch {
+	case err == nil && task.Meter != nil:
+		attempt.Cost = task.Meter(out)
+	case err != nil && !givenUp && !c.committed.Load() && !errors.Is(err, fault.Retryable):
+		attempt.Cost = registry.Cost{}
 	}
 	return out, err
 }
 
-// choose finds the provider's handler, and asks it what the call would use.
-func choose[In, Out any](c *call, task registry.Task[In, Out], provider string, in In) (registry.Handler[In, Out], registry.Cost, error) {
-	handler, err := registry.Lookup(c.router.registry, task, provider)
-	if errors.Is(err, registry.ErrNotFound) {
-		return nil, registry.Cost{}, fault.Missing.Errorf("%w for %s any more", registry.ErrNotFound, task.Name)
+// choose finds the attempt's handler, and asks it what the call would cost.
+func choose[In, Out any](c *call, task *registry.Task[In, Out], in In, attempt *Attempt) (registry.Handler[In, Out], error) {
+	handler, err := registry.Find(c.handlers, task, attempt.Provider)
+	if err == nil {
+		attempt.Cost, err = registry.Estimate(handler, in)
+	} else if errors.Is(err, registry.ErrNotFound) {
+		err = fault.Missing.Errorf("%w for %s any more", registry.ErrNotFound, task.Name)
 	}
-	if err != nil {
-		return nil, registry.Cost{}, err
-	}
-	cost, err := registry.Estimate(handler, in)
-	return handler, cost, err
+	return handler, err
 }
 
 // isNested reports whether err is from a call that a handler made. That call has
 // had its retries, and has counted against the provider that failed it.
 func isNested(err error) bool {
+	if err == nil {
+		return false
+	}
 	_, nested := errors.AsType[*Error](err)
 	return nested
 }

@@ -1,0 +1,169 @@
+// Package cache answers a call from memory if an equal one has been answered.
+package cache
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/turnout-go/turnout/event"
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/registry"
+	"github.com/turnout-go/turnout/route"
+)
+
+const (
+	defaultSizeMiB = 64
+	// entryOverhead is about what an entry takes beside its output.
+	entryOverhead = 256
+)
+
+// Config is the "cache" section. Without a TTL there is no cache.
+type Config struct {
+	// TTL is how long an answer is used again.
+	TTL time.Duration `koanf:"ttl" min:"1" doc:"How long an answer is used again. Without it there is no cache."`
+	// SizeMiB bounds the cache. 0 means 64.
+	SizeMiB int `koanf:"sizeMiB" min:"1" doc:"The most memory that the answers take."`
+}
+
+type result = route.Result[registry.Dynamic]
+
+type key [sha256.Size]byte
+
+// An entry has its output as JSON, so that no two callers share any of it.
+type entry struct {
+	output   []byte
+	provider string
+	expires  time.Time
+}
+
+// A flight is a call under way, which equal ones wait for.
+type flight struct {
+	landed chan struct{}
+	entry  *entry
+	// err is nil, with no entry, if the others must try for themselves.
+	err error
+}
+
+type cache struct {
+	ttl     time.Duration
+	maxSize int
+	events  *event.Bus
+
+	mu      sync.Mutex
+	entries *simplelru.LRU[key, *entry]
+	size    int
+	flights map[key]*flight
+}
+
+// New returns an empty cache, for the tasks that have a Reuse.
+func New(config Config, events *event.Bus) route.Middleware {
+	c := &cache{ttl: config.TTL, maxSize: cmp.Or(config.SizeMiB, defaultSizeMiB) << 20, events: events, flights: map[key]*flight{}}
+	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ key, e *entry) { c.size -= e.size() }) // It fails only for a size of 0.
+	return c.answer
+}
+
+func (e *entry) size() int { return len(e.output) + entryOverhead }
+
+func (c *cache) answer(ctx context.Context, call route.Invocation, next route.Next) (result, error) {
+	k, cacheable := keyOf(call)
+	if !cacheable {
+		return next(ctx, call.Input)
+	}
+	for {
+		found, f, leads := c.lookUp(k, call)
+		if leads {
+			return c.lead(ctx, k, f, call, next)
+		}
+		if found == nil {
+			select {
+			case <-f.landed:
+			case <-ctx.Done():
+				return result{}, ctx.Err()
+			}
+			if found = f.entry; f.err != nil {
+				return result{}, f.err
+			}
+		}
+		if found != nil {
+			output, err := call.Task.Reuse(registry.FromJSON(found.output))
+			c.events.Publish(ctx, event.CacheHit{Task: call.Task.Name})
+			return result{Output: output, Provider: found.provider, Attempts: []route.Attempt{}, Cached: true}, err
+		}
+	}
+}
+
+// keyOf leaves out the providers' settings, as a change of those starts a new cache.
+func keyOf(call route.Invocation) (k key, cacheable bool) {
+	if call.Task.Reuse == nil {
+		return k, false
+	}
+	hash := sha256.New()
+	err := json.NewEncoder(hash).Encode(struct {
+		Task  string
+		Scope []byte // which need not be UTF-8
+		Chain []string
+		Input registry.Dynamic
+	}{call.Task.Name, []byte(call.Scope), call.Chain, call.Input})
+	return key(hash.Sum(nil)), err == nil
+}
+
+// lookUp returns an entry, or else a flight, which the call either leads or waits for.
+func (c *cache) lookUp(k key, call route.Invocation) (found *entry, f *flight, leads bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	if found, ok := c.entries.Get(k); ok && !call.Fresh && time.Now().Before(found.expires) {
+		return found, nil, false
+	}
+	// A stream goes at its reader's pace, and is wanted in pieces.
+	if call.Fresh || call.Live {
+		return nil, &flight{landed: make(chan struct{})}, true
+	}
+	if f, ok := c.flights[k]; ok {
+		return nil, f, false
+	}
+	c.flights[k] = &flight{landed: make(chan struct{})}
+	return nil, c.flights[k], true
+}
+
+func (c *cache) lead(ctx context.Context, k key, f *flight, call route.Invocation, next route.Next) (result, error) {
+	defer c.land(k, f)
+	answered, err := next(ctx, call.Input)
+	if err != nil {
+		// That this caller left, or waited behind others, says nothing of the rest.
+		if ctx.Err() == nil && !errors.Is(err, fault.Busy) {
+			f.err = err
+		}
+		return answered, err
+	}
+	if output, err := json.Marshal(answered.Output); err == nil {
+		f.entry = &entry{output: output, provider: answered.Provider, expires: time.Now().Add(c.ttl)}
+	}
+	return answered, nil
+}
+
+func (c *cache) land(k key, f *flight) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	defer close(f.landed)
+
+	if c.flights[k] == f {
+		delete(c.flights, k)
+	}
+	if f.entry == nil || f.entry.size() > c.maxSize {
+		return
+	}
+	c.entries.Remove(k)
+	c.entries.Add(k, f.entry)
+	for c.size += f.entry.size(); c.size > c.maxSize; {
+		c.entries.RemoveOldest()
+	}
+}

@@ -1,0 +1,103 @@
+package config
+
+import (
+	"bytes"
+	"context"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/internal/text"
+)
+
+// shortenedPolls is how many looks a file must stay the same if it is just the
+// start of what it was, as one is whose writer has stalled.
+const shortenedPolls = 10
+
+// contents holds files by their paths. One that cannot be read is left out.
+type contents map[string][]byte
+
+func (c contents) equal(other contents) bool { return maps.EqualFunc(c, other, bytes.Equal) }
+
+// Reload is [Load] for an app that runs. A file with no settings is an error then:
+// it is more likely in the middle of being written than meant.
+func Reload(source Source) (Section, error) {
+	root, err := Load(source)
+	for _, l := range root.layers {
+		if settings, _ := l.value.(map[string]any); l.isFile && len(settings) == 0 {
+			return Section{}, fault.Invalid.Errorf("config: %s is empty", l.origin)
+		}
+	}
+	return root, err
+}
+
+// Watch looks at the source's files every so often, until ctx ends. Whenever they
+// differ from those that were loaded, and have stayed so for two looks, it yields
+// the source with them as they were read.
+//
+// It reads them whole, which sees an edit, a rename and a swapped link alike.
+// Notifications miss some of those, and come while a file is half written.
+func Watch(ctx context.Context, source Source, loaded Section, every time.Duration) iter.Seq2[Source, error] {
+	return func(yield func(Source, error) bool) {
+		settled := contents{}
+		for _, l := range loaded.layers {
+			if l.isFile {
+				settled[l.origin] = l.content
+			}
+		}
+		paths := slices.Collect(maps.Keys(settled))
+		seen, stayed := settled, 0
+		for wait(ctx, every) {
+			now := readAll(paths)
+			if stayed++; !now.equal(seen) {
+				seen, stayed = now, 0
+			}
+			if seen.equal(settled) || stayed == 0 {
+				continue
+			}
+
+			goesOn := true
+			switch shortened := seen.shortenedFrom(settled); {
+			case shortened == "" || stayed >= shortenedPolls:
+				settled, source.read = seen, seen
+				goesOn = yield(source, nil)
+			case stayed == 1:
+				goesOn = yield(Source{}, fault.Invalid.Errorf("config: %s looks half written, and is taken only if it stays so for %s", shortened, shortenedPolls*every))
+			}
+			if !goesOn {
+				return
+			}
+		}
+	}
+}
+
+func wait(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-time.After(length):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func readAll(paths []string) contents {
+	read := contents{}
+	for _, path := range paths {
+		if data, err := text.ReadFile(path, maxFileSize); err == nil {
+			read[path] = data
+		}
+	}
+	return read
+}
+
+// shortenedFrom returns the path of a file that is now only the start of what it was.
+func (c contents) shortenedFrom(before contents) string {
+	for path, data := range c {
+		if len(data) > 0 && len(data) < len(before[path]) && bytes.HasPrefix(before[path], data) {
+			return path
+		}
+	}
+	return ""
+}

@@ -1,0 +1,134 @@
+package limits
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/registry"
+)
+
+const (
+	nanoPerUSD = 1e9
+	// mostNano keeps a count exact in a store whose numbers are floats.
+	mostNano = 1 << 52
+	// budgetGrace keeps a count for the calls that began in its period.
+	budgetGrace = 24 * time.Hour
+)
+
+// Period is a stretch of the calendar, in UTC.
+type Period string
+
+// The periods.
+const (
+	Hour  Period = "hour"
+	Day   Period = "day"
+	Month Period = "month"
+)
+
+// Budget is a ceiling on what calls may cost in each period.
+type Budget struct {
+	USD float64 `koanf:"usd" json:"usd" min:"0" doc:"The ceiling, in dollars."`
+	Per Period  `koanf:"per" json:"per" enum:"hour,day,month" doc:"The period, by the calendar in UTC."`
+	// Provider is the instance or pool that it holds for. Empty means all.
+	Provider string `koanf:"provider" json:"provider,omitempty" doc:"The instance or pool that it holds for. Without one, all."`
+	// ListCost counts what calls on a plan would cost at list prices.
+	ListCost bool `koanf:"listCost" json:"listCost,omitempty" doc:"Count what calls on a plan would cost at list prices."`
+	// Members are the instances of the pool that Provider names.
+	Members []string `koanf:"-" json:"-"`
+}
+
+func (b Budget) covers(provider string) bool {
+	return b.Provider == "" || b.Provider == provider || slices.Contains(b.Members, provider)
+}
+
+// String says what the budget is, as in "$10 a day for anthropic".
+func (b Budget) String() string {
+	text := strings.Replace(fmt.Sprintf("$%g a %s", b.USD, b.Per), "a hour", "an hour", 1)
+	if b.Provider != "" {
+		text += " for " + b.Provider
+	}
+	if b.ListCost {
+		text += " at list prices"
+	}
+	return text
+}
+
+// period returns the key of the budget's count at a time, and when that ends. The
+// ceiling is no part of the key, so that changing it keeps the count.
+func (b Budget) period(now time.Time) (key string, ends time.Time) {
+	now = now.UTC()
+	var name string
+	switch b.Per {
+	case Hour:
+		name, ends = now.Format("2006-01-02T15"), now.Truncate(time.Hour).Add(time.Hour)
+	case Month:
+		name, ends = now.Format("2006-01"), time.Date(now.Year(), now.Month()+1, 1, 0, 0, 0, 0, time.UTC)
+	default:
+		name, ends = now.Format(time.DateOnly), time.Date(now.Year(), now.Month(), now.Day()+1, 0, 0, 0, 0, time.UTC)
+	}
+	kind := "billed"
+	if b.ListCost {
+		kind = "list"
+	}
+	return cmp.Or(b.Provider, "*") + "/" + kind + "/" + name, ends
+}
+
+// counted returns what a budget counts of a cost, and whether that is known.
+func counted(cost registry.Cost, billing registry.Billing) (usd float64, known bool) {
+	// A call that was thought to be on a plan may turn out to be billed.
+	if billing == registry.OnPlan && cost.USD == 0 {
+		return cost.ListUSD, cost.ListUSD > 0
+	}
+	return cost.USD, !cost.Unknown
+}
+
+func (b Budget) refusal(format string, args ...any) *fault.Error {
+	refusal := fault.Budget.Errorf("the budget of %s: %s", b, fmt.Sprintf(format, args...))
+	refusal.ProviderOnly = b.Provider != ""
+	return refusal
+}
+
+func nano(usd float64) int64 {
+	if !(usd > 0) {
+		return 0
+	}
+	return int64(min(math.Round(usd*nanoPerUSD), mostNano))
+}
+
+// Spend is how far a budget is used.
+type Spend struct {
+	Budget
+	// SpentUSD includes what calls in flight have reserved.
+	SpentUSD float64   `json:"spentUsd"`
+	Resets   time.Time `json:"resets"`
+}
+
+// Spend returns how far each budget is used.
+func (l *Lanes) Spend(ctx context.Context) ([]Spend, error) {
+	l.mu.RLock()
+	budgets := l.config.Budgets
+	l.mu.RUnlock()
+	if len(budgets) == 0 {
+		return nil, nil
+	}
+
+	spends, keys := make([]Spend, len(budgets)), make([]string, len(budgets))
+	for i, budget := range budgets {
+		spends[i].Budget = budget
+		keys[i], spends[i].Resets = budget.period(time.Now())
+	}
+	spent, err := l.desk.budgetStore().Spent(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	for i := range spends {
+		spends[i].SpentUSD = float64(spent[i]) / nanoPerUSD
+	}
+	return spends, nil
+}

@@ -1,0 +1,84 @@
+package providers
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/limits"
+	"github.com/turnout-go/turnout/registry"
+	"github.com/turnout-go/turnout/route"
+)
+
+// A plan is one reading of the config.
+type plan struct {
+	root      config.Section
+	settings  settings
+	factories []Factory
+	declared  []declaration
+}
+
+// routing is what a plan comes to, once its instances have said what they serve.
+type routing struct {
+	policies map[string]route.Policy
+	limits   limits.Config
+}
+
+// A resolver checks the names in a plan against the handlers that there are.
+type resolver struct {
+	*plan
+	registry *registry.Registry
+	pools    map[string]route.Pool
+}
+
+func newPlan(root config.Section, factories []Factory) (*plan, error) {
+	decoded, decodeErr := decodeSettings(root, factories)
+	declared, declareErr := declare(root, decoded.Providers, factories)
+	return &plan{root: root, settings: decoded, factories: factories, declared: declared}, errors.Join(decodeErr, declareErr)
+}
+
+func (p *plan) resolve(handlers *registry.Registry) (routing, error) {
+	r := &resolver{plan: p, registry: handlers}
+	poolErr := r.resolvePools()
+	policies, chainErr := r.policies()
+	laneLimits, laneErr := r.laneLimits()
+	var budgetErr error
+	laneLimits.Budgets, budgetErr = r.budgets()
+	return routing{policies, laneLimits}, errors.Join(poolErr, chainErr, laneErr, budgetErr)
+}
+
+func (p *plan) declaration(name string) (declaration, bool) {
+	for _, declared := range p.declared {
+		if declared.name == name {
+			return declared, true
+		}
+	}
+	return declaration{}, false
+}
+
+func (p *plan) laneDefaults() map[string]limits.LaneConfig {
+	defaults := map[string]limits.LaneConfig{}
+	for _, declared := range p.declared {
+		defaults[declared.name] = limits.LaneConfig{Concurrency: declared.factory.concurrency}
+	}
+	return defaults
+}
+
+// at returns the section at a path of keys, for an error that names its place.
+func (p *plan) at(keys ...string) config.Section {
+	section := p.root
+	for _, key := range keys {
+		section, _ = section.Cut(key)
+	}
+	return section
+}
+
+// instances returns the name of every provider of any task.
+func (r *resolver) instances() []string {
+	var names []string
+	for _, task := range r.registry.Tasks() {
+		names = append(names, r.registry.Providers(task)...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

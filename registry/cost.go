@@ -1,0 +1,42 @@
+package registry
+
+// Cost is what a call would use, or did use.
+type Cost struct {
+	// Model is the backend's own name for the model. A limit on one model
+	// rests the calls that share this name.
+	Model string `json:"model,omitempty"`
+	// Tokens counts all, OutputTokens included.
+	Tokens       int     `json:"tokens"`
+	OutputTokens int     `json:"outputTokens,omitempty"`
+	USD          float64 `json:"usd"`
+	// ListUSD is what a call on a plan would cost at list prices, or 0 if that is not known.
+	ListUSD float64 `json:"listUsd,omitempty"`
+	// MostUSD is the most that an estimate can come to, which a budget reserves.
+	// With 0, it reserves the estimate.
+	MostUSD float64 `json:"mostUsd,omitempty"`
+	// Unknown says that the price is not known, so that a USD of 0 does not
+	// mean free.
+	Unknown bool    `json:"unknown,omitempty"`
+	Billing Billing `json:"-"`
+}
+
+// Billing says who pays for a call. Only an estimate needs it.
+type Billing uint8
+
+// The ways to pay.
+const (
+	// Metered calls are billed one by one.
+	Metered Billing = iota
+	// OnPlan calls count only towards a budget on list cost.
+	OnPlan
+	// Free calls count towards no budget.
+	Free
+)
+
+// KnownUSD returns the dollars, or nil if they are not known.
+func (c Cost) KnownUSD() *float64 {
+	if c.Unknown {
+		return nil
+	}
+	return &c.USD
+}

@@ -1,0 +1,81 @@
+package route
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/internal/suggest"
+	"github.com/turnout-go/turnout/registry"
+)
+
+// A chain is a list of steps. A step is an instance or a pool, and may have a
+// model after a slash, as in "anthropic/haiku".
+
+// splitStep returns an empty model if the step has none.
+func splitStep(step string) (name, model string) {
+	name, model, _ = strings.Cut(step, "/")
+	return name, model
+}
+
+// chainOf returns the call's steps, with each route that it names written out.
+func chainOf[In, Out any](c *call, task *registry.Task[In, Out]) ([]string, error) {
+	pinned := c.options.via
+	if pinned == nil && len(c.rules.chain) == 0 {
+		return nil, fault.Invalid.Errorf("task %s has no default provider", task.Name).
+			WithFix("set its defaultProvider in the config, or name a provider in the call")
+	}
+	if pinned == nil {
+		return c.rules.chain, nil
+	}
+	if len(pinned) == 0 {
+		return nil, fault.Invalid.Errorf("the call is pinned to no provider")
+	}
+
+	pinned = writeOut(pinned, c.rules.routes)
+	for _, step := range pinned {
+		name, model := splitStep(step)
+		if _, isPool := c.rules.pools[name]; !isPool {
+			if _, err := registry.Find(c.handlers, task, name); err != nil {
+				return nil, c.withOtherNames(err, name)
+			}
+		}
+		if model != "" && task.WithModel == nil {
+			return nil, fault.Invalid.Errorf("%q names a model, and task %s has none", step, task.Name)
+		}
+	}
+	return pinned, nil
+}
+
+// writeOut puts the steps of each route in the place of its name.
+func writeOut(steps []string, routes map[string][]string) []string {
+	if len(routes) == 0 {
+		return steps
+	}
+	var written []string
+	for _, step := range steps {
+		if route, ok := routes[step]; ok {
+			written = append(written, route...)
+		} else {
+			written = append(written, step)
+		}
+	}
+	return withoutRepeats(written)
+}
+
+// withOtherNames has a miss list the routes and the pools too.
+func (c *call) withOtherNames(miss error, name string) error {
+	others := c.rules.names()
+	if len(others) == 0 || !errors.Is(miss, registry.ErrNotFound) {
+		return miss
+	}
+	return fault.Of(miss).WithFix(suggest.Among(name, append(others, c.router.Providers(c.task)...)))
+}
+
+// withModel returns the input as a step's provider gets it.
+func withModel[In, Out any](task *registry.Task[In, Out], in In, model string) In {
+	if model == "" || task.WithModel == nil {
+		return in
+	}
+	return task.WithModel(in, model)
+}

@@ -1,0 +1,89 @@
+package telemetry
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/turnout-go/turnout/event"
+	"github.com/turnout-go/turnout/fault"
+)
+
+// Those of the conventions, and then Turnout's own.
+const (
+	operationKey    = attribute.Key("gen_ai.operation.name")
+	providerTypeKey = attribute.Key("gen_ai.provider.name")
+	modelKey        = attribute.Key("gen_ai.request.model")
+	tokenTypeKey    = attribute.Key("gen_ai.token.type")
+	inputTokensKey  = attribute.Key("gen_ai.usage.input_tokens")
+	outputTokensKey = attribute.Key("gen_ai.usage.output_tokens")
+	errorKey        = attribute.Key("error.type")
+
+	taskKey     = attribute.Key("turnout.task")
+	providerKey = attribute.Key("turnout.provider")
+	nextKey     = attribute.Key("turnout.next_provider")
+	laneKey     = attribute.Key("turnout.lane")
+	budgetKey   = attribute.Key("turnout.budget")
+	costKey     = attribute.Key("turnout.cost_usd")
+	cachedKey   = attribute.Key("turnout.cached")
+	okKey       = attribute.Key("turnout.ok")
+)
+
+// mostModels bounds the series of a metric, since callers choose model names.
+const mostModels = 200
+
+// The conventions' names for Turnout's tasks and provider types.
+var (
+	operations = map[string]string{"prompt-gen": "chat", "embed": "embeddings"}
+	vendors    = map[string]string{"claude": "anthropic", "codex": "openai"}
+)
+
+func operationOf(task string) string { return cmp.Or(operations[task], task) }
+
+func errorType(class fault.Class, reason fault.Reason, cancelled bool) string {
+	if cancelled {
+		return "cancelled"
+	}
+	return cmp.Or(string(reason), string(class))
+}
+
+func (r *reporter) attributesOf(e event.Attempt) []attribute.KeyValue {
+	providerType := cmp.Or(r.providers.TypeOf(e.Provider), e.Provider)
+	attributes := []attribute.KeyValue{
+		operationKey.String(operationOf(e.Task)),
+		providerTypeKey.String(cmp.Or(vendors[providerType], providerType)),
+		providerKey.String(e.Provider),
+	}
+	failure := errorType(e.Class, e.Reason, e.Cancelled)
+	if model := r.models.admit(e.Model, failure == ""); model != "" {
+		attributes = append(attributes, modelKey.String(model))
+	}
+	if failure != "" {
+		attributes = append(attributes, errorKey.String(failure))
+	}
+	return slices.Clip(attributes)
+}
+
+// modelNames are those that a provider has answered with. Any other is only a
+// caller's text, and could be anything.
+type modelNames struct {
+	mu    sync.Mutex
+	known map[string]bool
+}
+
+func (m *modelNames) admit(model string, answered bool) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.known == nil {
+		m.known = map[string]bool{}
+	}
+	if answered && len(m.known) < mostModels {
+		m.known[model] = true
+	}
+	if !m.known[model] {
+		return ""
+	}
+	return model
+}
