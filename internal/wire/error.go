@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bytes"
 	"cmp"
 	"strconv"
 
@@ -22,25 +21,44 @@ type Error struct {
 func (e *Error) Error() string { return cmp.Or(e.Message, e.Code, e.Type, "no reason given") }
 
 // UnmarshalJSONFrom takes the forms that hosts give an error: a text, an object,
-// or an object inside another.
+// a list, or one of them inside another. It keeps no field that it does not
+// know, as a validator's complaint quotes the request.
 func (e *Error) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	if decoder.PeekKind() != '{' {
+	switch decoder.PeekKind() {
+	case '{':
+		return e.readObject(decoder)
+	case '[':
+		var list []Error
+		err := json.UnmarshalDecode(decoder, &list)
+		if len(list) > 0 {
+			*e = list[0]
+		}
+		return err
+	default:
 		return json.UnmarshalDecode(decoder, (*looseText)(&e.Message))
 	}
+}
+
+func (e *Error) readObject(decoder *jsontext.Decoder) error {
 	var fields struct {
 		Type    looseText `json:"type"`
 		Code    looseText `json:"code"`
-		Message looseText `json:"message"`
-		Detail  looseText `json:"detail"`
-		Inner   *Error    `json:"error"`
+		Inner   Error     `json:"error"`
+		Message Error     `json:"message,case:ignore"`
+		Detail  Error     `json:"detail"`
+		// Complaint and Place are a validator's.
+		Complaint looseText   `json:"msg"`
+		Place     []looseText `json:"loc"`
 	}
 	if err := json.UnmarshalDecode(decoder, &fields); err != nil {
 		return err
 	}
-	inner := cmp.Or(fields.Inner, &Error{})
-	e.Type = cmp.Or(inner.Type, string(fields.Type))
-	e.Code = cmp.Or(inner.Code, string(fields.Code))
-	e.Message = cmp.Or(inner.Message, string(fields.Message), string(fields.Detail))
+	if len(fields.Place) > 0 {
+		fields.Complaint = fields.Place[len(fields.Place)-1] + ": " + fields.Complaint
+	}
+	e.Type = cmp.Or(fields.Inner.Type, string(fields.Type))
+	e.Code = cmp.Or(fields.Inner.Code, string(fields.Code))
+	e.Message = cmp.Or(fields.Inner.Message, fields.Message.Message, fields.Detail.Message, string(fields.Complaint))
 	if status, _ := strconv.Atoi(e.Code); status >= 400 && status < 600 {
 		e.Status = status
 	}
@@ -50,27 +68,23 @@ func (e *Error) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 // ParseError reads the body of an error reply. One that is not JSON, such as a
 // proxy's page, gives an error with no message.
 func ParseError(body []byte) *Error {
-	// Gemini puts its error in a list.
-	list := make([]Error, 1)
-	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) {
-		_ = Unmarshal(body, &list)
-	} else {
-		_ = Unmarshal(body, &list[0])
-	}
-	if len(list) == 0 {
+	var reported Error
+	if Unmarshal(body, &reported) != nil {
 		return &Error{}
 	}
-	return &list[0]
+	return &reported
 }
 
-// looseText is a text, or else the JSON of any other value but null.
+// looseText is a text or a number. Any other value leaves it empty.
 type looseText string
 
 func (t *looseText) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	if kind := decoder.PeekKind(); kind == '"' || kind == 'n' {
+	if decoder.PeekKind() == '"' {
 		return json.UnmarshalDecode(decoder, (*string)(t))
 	}
 	value, err := decoder.ReadValue()
-	*t = looseText(value)
+	if value.Kind() == '0' {
+		*t = looseText(value)
+	}
 	return err
 }

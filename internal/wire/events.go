@@ -30,7 +30,11 @@ func ReadEvents(body io.Reader, read func(data []byte) (last bool, err error)) e
 		if err != nil {
 			return err
 		}
-		if event.Data == "" {
+		if event.Type == "error" {
+			return ParseError([]byte(event.Data))
+		}
+		// Vertex AI sends its keep-alive comments as data.
+		if event.Data == "" || event.Data[0] == ':' {
 			continue
 		}
 		data = append(data[:0], event.Data...)

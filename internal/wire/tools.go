@@ -35,8 +35,8 @@ func (r *Reply) Call(id, name string, arguments []byte) {
 	if id == "" || slices.ContainsFunc(r.ToolCalls, func(call promptgen.ToolCall) bool { return call.ID == id }) {
 		id = "call_" + rand.Text()
 	}
-	switch {
-	case len(bytes.TrimSpace(arguments)) == 0:
+	switch written := bytes.TrimSpace(arguments); {
+	case len(written) == 0, string(written) == "null":
 		arguments = []byte("{}")
 	case !json.Valid(arguments):
 		arguments, _ = json.Marshal(string(arguments)) // A string always encodes.
@@ -45,16 +45,19 @@ func (r *Reply) Call(id, name string, arguments []byte) {
 }
 
 // Finish sets why the model stopped. Hosts disagree on that for a tool call.
-func (r *Reply) Finish(atTokenLimit bool) {
+func (r *Reply) Finish(atTokenLimit bool) error {
 	switch {
 	case atTokenLimit:
 		// The last may be cut anywhere, and must not be run.
 		r.FinishReason, r.ToolCalls = promptgen.FinishLength, nil
+	case slices.ContainsFunc(r.ToolCalls, func(call promptgen.ToolCall) bool { return call.Name == "" }):
+		return Malformed("a tool call has no name")
 	case len(r.ToolCalls) > 0:
 		r.FinishReason = promptgen.FinishToolCalls
 	default:
 		r.FinishReason = promptgen.FinishStop
 	}
+	return nil
 }
 
 // Arguments returns the input of an earlier tool call as an object, which is all

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -42,6 +43,10 @@ type Call struct {
 
 // ThinkingAt returns the blocks of a message that stand at a place and are this call's own.
 func (c *Call) ThinkingAt(m promptgen.Message, place int) []stdjson.RawMessage {
+	// An answer that met its token limit can end in thinking, which hosts refuse.
+	if len(m.ToolCalls) == 0 && (place > 0 || strings.TrimSpace(m.Text) == "") {
+		return nil
+	}
 	var blocks []stdjson.RawMessage
 	for _, thinking := range m.Thinking {
 		if thinking.Source == c.Source && thinking.Place == place {

@@ -29,8 +29,8 @@ type replyMessage struct {
 	Refusal   string     `json:"refusal"`
 	ToolCalls []toolCall `json:"tool_calls"`
 	reasoning
-	// Thoughts is another name for the reasoning, whose hosts do not want it back.
-	Thoughts string `json:"reasoning"`
+	// Aside is another name for the reasoning, whose hosts do not want it back.
+	Aside string `json:"reasoning"`
 }
 
 type usage struct {
@@ -48,17 +48,21 @@ type usage struct {
 }
 
 // content is a text. Mistral's reasoning models give a list of parts in its place.
-type content string
+type content struct {
+	text    string
+	inParts bool
+}
 
 func (c *content) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	if decoder.PeekKind() != '[' {
-		return json.UnmarshalDecode(decoder, (*string)(c))
+		return json.UnmarshalDecode(decoder, &c.text)
 	}
+	c.inParts = true
 	var parts []part
 	err := json.UnmarshalDecode(decoder, &parts)
 	for _, p := range parts {
 		if p.Type == "text" {
-			*c += content(p.Text)
+			c.text += p.Text
 		}
 	}
 	return err
@@ -99,21 +103,20 @@ func (r *reply) translate(call *wire.Call) (wire.Reply, error) {
 
 	var out wire.Reply
 	m := &first.Message
-	if m.reasoning.Content != "" || len(m.Details) > 0 {
+	if m.Thought != "" || len(m.Details) > 0 {
 		block, _ := wire.Marshal(&m.reasoning)
 		out.Think(call, false, block)
 	}
-	out.Text = string(m.Content)
+	out.Text = m.Content.text
 	for _, made := range m.ToolCalls {
-		if made.Function.Name == "" {
-			return wire.Reply{}, wire.Malformed("a tool call has no name")
-		}
 		out.Call(made.ID, made.Function.Name, []byte(made.Function.Arguments))
 		if len(made.Extra) > 0 && string(made.Extra) != "null" {
 			out.Think(call, true, made.Extra)
 		}
 	}
-	out.Finish(first.FinishReason == "length" || first.FinishReason == "model_length")
+	if err := out.Finish(first.FinishReason == "length" || first.FinishReason == "model_length"); err != nil {
+		return wire.Reply{}, err
+	}
 	out.Refused = m.Refusal != "" || first.FinishReason == "content_filter"
 	out.Meta.Model = r.Model
 	r.Usage.count(&out)

@@ -16,6 +16,10 @@ type Format struct {
 	NoStreamOptions bool
 	// CallIDLength is for a host that takes tool call ids of only that length.
 	CallIDLength int
+	// WantsThought is for a host that refuses earlier tool calls without
+	// reasoning_content, and WantsSignature for one that does without a signature.
+	// The calls that another provider made have neither.
+	WantsThought, WantsSignature bool
 }
 
 type request struct {
@@ -39,13 +43,9 @@ type message struct {
 	Content    any        `json:"content,omitempty"`
 	ToolCalls  []toolCall `json:"tool_calls,omitempty"`
 	ToolCallID string     `json:"tool_call_id,omitempty"`
-	reasoning
-}
-
-// reasoning is what hosts add to an assistant's message, and want back.
-type reasoning struct {
-	Content string            `json:"reasoning_content,omitempty"`
-	Details []json.RawMessage `json:"reasoning_details,omitempty"`
+	// Thought and Details are those of [reasoning].
+	Thought *string  `json:"reasoning_content,omitempty"`
+	Details []detail `json:"reasoning_details,omitempty"`
 }
 
 type part struct {
@@ -142,7 +142,9 @@ func (f Format) conversation(call *wire.Call) []message {
 		case len(turn.ToolCalls) > 0:
 			messages = append(messages, f.withCalls(turn, call))
 		case turn.Text != "":
-			messages = append(messages, message{Role: string(turn.Role), Content: turn.Text, reasoning: reasoningOf(turn, call)})
+			m := message{Role: string(turn.Role), Content: turn.Text}
+			m.addReasoning(turn, call)
+			messages = append(messages, m)
 		}
 	}
 	return messages
@@ -160,27 +162,24 @@ func parts(turn promptgen.Message) []part {
 }
 
 func (f Format) withCalls(turn promptgen.Message, call *wire.Call) message {
-	m := message{Role: "assistant", reasoning: reasoningOf(turn, call)}
+	m := message{Role: "assistant"}
+	if f.WantsThought {
+		m.Thought = new("")
+	}
+	m.addReasoning(turn, call)
 	if turn.Text != "" {
 		m.Content = turn.Text
 	}
 	for i, made := range turn.ToolCalls {
 		sent := toolCall{ID: wire.CallID(made.ID, f.CallIDLength), Type: "function"}
 		sent.Function.Name, sent.Function.Arguments = made.Name, arguments(wire.Arguments(made))
+		if f.WantsSignature && i == 0 {
+			sent.Extra = json.RawMessage(noSignature)
+		}
 		for _, extra := range call.ThinkingAt(turn, i+2) {
 			sent.Extra = extra
 		}
 		m.ToolCalls = append(m.ToolCalls, sent)
 	}
 	return m
-}
-
-func reasoningOf(turn promptgen.Message, call *wire.Call) reasoning {
-	for _, block := range call.ThinkingAt(turn, 0) {
-		var thought reasoning
-		if wire.Unmarshal(block, &thought) == nil {
-			return thought
-		}
-	}
-	return reasoning{}
 }

@@ -2,8 +2,11 @@ package chat
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/turnout-go/turnout/internal/wire"
 )
@@ -27,13 +30,14 @@ type chunkChoice struct {
 
 // An assembly builds the reply that a stream tells in pieces.
 type assembly struct {
-	reply    reply
-	choice   choice
-	text     []byte
-	thoughts []byte
-	calls    []*openCall
-	emit     func(string)
-	chunk    chunk
+	reply   reply
+	choice  choice
+	text    []byte
+	thought []byte
+	details []openDetail
+	calls   []*openCall
+	emit    func(string)
+	chunk   chunk
 }
 
 type openCall struct {
@@ -54,7 +58,10 @@ func (Format) DecodeStream(body io.Reader, call *wire.Call, emit func(string)) (
 	}
 
 	m := &a.choice.Message
-	m.Content, m.reasoning.Content = content(a.text), string(a.thoughts)
+	m.Content.text, m.Thought = string(a.text), string(a.thought)
+	for _, open := range a.details {
+		m.Details = append(m.Details, open.whole())
+	}
 	for _, open := range a.calls {
 		open.Function.Arguments = arguments(open.arguments)
 		m.ToolCalls = append(m.ToolCalls, open.toolCall)
@@ -89,9 +96,11 @@ func (a *assembly) read(data []byte) (last bool, err error) {
 
 func (a *assembly) grow(delta *replyMessage) {
 	m := &a.choice.Message
-	a.text = append(a.text, delta.Content...)
-	a.thoughts = append(a.thoughts, delta.reasoning.Content...)
-	m.Details = append(m.Details, delta.Details...)
+	a.text = append(a.text, delta.Content.text...)
+	a.thought = append(a.thought, delta.Thought...)
+	for _, piece := range delta.Details {
+		a.details = growDetails(a.details, piece)
+	}
 	m.Refusal = cmp.Or(m.Refusal, delta.Refusal)
 	for _, piece := range delta.ToolCalls {
 		open := a.callOf(piece)
@@ -103,22 +112,19 @@ func (a *assembly) grow(delta *replyMessage) {
 		}
 	}
 	// The first chunk has only the role, and proves nothing of the model.
-	if delta.Content != "" || delta.reasoning.Content != "" || delta.Thoughts != "" || len(delta.ToolCalls) > 0 {
-		a.emit(string(delta.Content))
+	thinks := delta.Thought != "" || delta.Aside != "" || len(delta.Details) > 0 || delta.Content.inParts
+	if delta.Content.text != "" || thinks || len(delta.ToolCalls) > 0 {
+		a.emit(delta.Content.text)
 	}
 }
 
-// callOf finds the call that a piece continues. Some hosts give every call the
-// index 0, or none, so a piece with a name and a new id begins another.
+// callOf finds the call that a piece continues, or begins another.
 func (a *assembly) callOf(piece toolCall) *openCall {
-	for i := len(a.calls) - 1; i >= 0; i-- {
-		open := a.calls[i]
-		if piece.Index != nil && open.Index != nil && *piece.Index != *open.Index {
+	for _, open := range slices.Backward(a.calls) {
+		if differ(piece.Index, open.Index) {
 			continue
 		}
-		named := piece.Function.Name != "" && open.Function.Name != ""
-		isAnother := named && (piece.ID != "" && piece.ID != open.ID || piece.ID == "" && piece.Index == nil)
-		if !isAnother {
+		if open.continuesIn(piece) {
 			return open
 		}
 		break
@@ -126,3 +132,21 @@ func (a *assembly) callOf(piece toolCall) *openCall {
 	a.calls = append(a.calls, &openCall{toolCall: toolCall{Index: piece.Index}})
 	return a.calls[len(a.calls)-1]
 }
+
+// continuesIn is for hosts that give every call the index 0, or none. Some give
+// no id either, and others repeat the name in every piece.
+func (c *openCall) continuesIn(piece toolCall) bool {
+	switch {
+	case piece.Function.Name == "", c.Function.Name == "":
+		return true
+	case piece.Function.Name != c.Function.Name:
+		return false
+	case piece.ID != "", c.ID != "":
+		return piece.ID == "" || piece.ID == c.ID
+	default:
+		return !strings.HasPrefix(string(piece.Function.Arguments), "{") || !json.Valid(c.arguments)
+	}
+}
+
+// differ reports whether two indexes are both given, and not the same.
+func differ(a, b *int) bool { return a != nil && b != nil && *a != *b }

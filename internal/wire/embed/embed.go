@@ -4,6 +4,8 @@ package embed
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -37,7 +39,7 @@ type vector []float32
 
 func (v *vector) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	if decoder.PeekKind() != '"' {
-		return json.UnmarshalDecode(decoder, (*[]float32)(v))
+		return v.readList(decoder)
 	}
 	var packed []byte
 	if err := json.UnmarshalDecode(decoder, &packed); err != nil {
@@ -46,6 +48,22 @@ func (v *vector) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	const width = 4
 	*v = make(vector, (len(packed)+width-1)/width)
 	return binary.Read(bytes.NewReader(packed), binary.LittleEndian, []float32(*v))
+}
+
+func (v *vector) readList(decoder *jsontext.Decoder) error {
+	list, err := decoder.ReadValue()
+	// A model whose numbers overflow gives NaN, which in JSON is null and would be
+	// read as 0. Such a vector is left empty.
+	if err != nil || bytes.Contains(list, []byte("null")) {
+		return err
+	}
+	return json.Unmarshal(list, (*[]float32)(v))
+}
+
+func (v vector) isUsable() bool {
+	return len(v) > 0 && !slices.ContainsFunc(v, func(number float32) bool {
+		return math.IsNaN(float64(number)) || math.IsInf(float64(number), 0)
+	})
 }
 
 // Encode returns the body of a request. packed asks for base64, which is a
@@ -67,6 +85,9 @@ func Decode(body []byte) (embeddings.Answer, error) {
 	if r.Error != nil {
 		return embeddings.Answer{}, r.Error
 	}
+	if len(r.Data) == 0 {
+		return embeddings.Answer{}, wire.Malformed("it has no vectors")
+	}
 	// A host that numbers none has them in order.
 	numbered := false
 	for _, item := range r.Data {
@@ -77,8 +98,11 @@ func Decode(body []byte) (embeddings.Answer, error) {
 		if numbered {
 			position = item.Index
 		}
-		if position < 0 || position >= len(vectors) || vectors[position] != nil || len(item.Embedding) == 0 {
+		if position < 0 || position >= len(vectors) || vectors[position] != nil {
 			return embeddings.Answer{}, wire.Malformed("its vectors are not one for each text")
+		}
+		if !item.Embedding.isUsable() {
+			return embeddings.Answer{}, wire.Malformed("a vector is empty, or is not numbers")
 		}
 		vectors[position] = item.Embedding
 	}

@@ -72,14 +72,15 @@ func (r *reply) translate(call *wire.Call) (wire.Reply, error) {
 			out.Think(call, out.Text != "", raw)
 		}
 	}
-	out.Finish(r.StopReason == "max_tokens" || r.StopReason == "model_context_window_exceeded")
+	if err := out.Finish(r.StopReason == "max_tokens" || r.StopReason == "model_context_window_exceeded"); err != nil {
+		return wire.Reply{}, err
+	}
 	out.Refused = r.StopReason == "refusal"
 	out.Meta.Model = r.Model
 	if r.StopReason == "stop_sequence" {
 		out.StopSequence = r.StopSequence
 	}
 	if u := r.Usage; u != nil {
-		out.Counted, out.HourCacheTokens = true, u.CacheCreation.Hour
 		out.Meta.Usage = promptgen.BackendUsage{InputTokens: u.Input, OutputTokens: u.Output}
 		out.Usage = promptgen.Usage{
 			PromptTokens:     u.Input + u.CacheRead + u.CacheWrite,
@@ -87,6 +88,7 @@ func (r *reply) translate(call *wire.Call) (wire.Reply, error) {
 			CachedTokens:     u.CacheRead,
 			CacheWriteTokens: u.CacheWrite,
 		}
+		out.Counted, out.HourCacheTokens = out.Usage.PromptTokens > 0, u.CacheCreation.Hour
 	}
 	return out, nil
 }

@@ -66,17 +66,26 @@ func (a *assembly) read(data []byte) (last bool, err error) {
 	case e.Type == "message_start" && e.Message != nil:
 		a.reply.Model, a.reply.Usage = e.Message.Model, e.Message.Usage
 	case e.Type == "content_block_start" && e.Block != nil:
-		b := &openBlock{replyBlock: *e.Block}
-		a.blocks, a.byIndex[e.Index] = append(a.blocks, b), b
-		if b.Type == "text" && b.Text != "" {
-			a.emit(b.Text)
-		}
+		a.open(e)
+	case e.Type == "ping" && len(a.blocks) > 0 && a.blocks[len(a.blocks)-1].Type == "thinking":
+		a.emit("") // Thinking that is not shown has no deltas, for minutes.
 	case e.Type == "message_delta":
 		a.reply.StopReason = cmp.Or(e.Delta.StopReason, a.reply.StopReason)
 		a.reply.StopSequence = cmp.Or(e.Delta.StopSequence, a.reply.StopSequence)
 		a.count(e.Usage)
 	}
 	return e.Type == "message_stop", nil
+}
+
+func (a *assembly) open(e *event) {
+	b := &openBlock{replyBlock: *e.Block}
+	a.blocks, a.byIndex[e.Index] = append(a.blocks, b), b
+	switch {
+	case b.Type != "text":
+		a.emit("")
+	case b.Text != "":
+		a.emit(b.Text)
+	}
 }
 
 func (a *assembly) grow(e *event) error {
@@ -102,6 +111,7 @@ func (a *assembly) count(totals *usage) {
 	}
 	if before := a.reply.Usage; before != nil {
 		totals.Input = cmp.Or(totals.Input, before.Input)
+		totals.Output = cmp.Or(totals.Output, before.Output)
 		totals.CacheRead = cmp.Or(totals.CacheRead, before.CacheRead)
 		totals.CacheWrite = cmp.Or(totals.CacheWrite, before.CacheWrite)
 		totals.CacheCreation = cmp.Or(totals.CacheCreation, before.CacheCreation)

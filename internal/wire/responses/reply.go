@@ -57,7 +57,9 @@ func (r *reply) translate(call *wire.Call) (wire.Reply, error) {
 	for _, output := range r.Output {
 		output.addTo(&out, call)
 	}
-	out.Finish(r.Status == "incomplete")
+	if err := out.Finish(r.Status == "incomplete"); err != nil {
+		return wire.Reply{}, err
+	}
 	out.Refused = out.Refused || r.Incomplete.Reason == "content_filter"
 	out.Meta.Model = r.Model
 	if u := r.Usage; u != nil {
@@ -85,7 +87,7 @@ func (i *replyItem) addTo(out *wire.Reply, call *wire.Call) {
 	// Without its content the host would look it up, and has stored nothing.
 	case i.Type == "reasoning" && i.Encrypted != "":
 		thought := item{Type: i.Type, ID: i.ID, Summary: i.Summary, Encrypted: i.Encrypted}
-		if len(thought.Summary) == 0 {
+		if len(thought.Summary) == 0 || string(thought.Summary) == "null" {
 			thought.Summary = json.RawMessage("[]")
 		}
 		block, _ := wire.Marshal(&thought)

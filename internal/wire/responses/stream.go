@@ -21,8 +21,10 @@ type assembly struct {
 	reply *reply
 	// items stand in for the output, which some hosts leave out of that event.
 	items []replyItem
-	emit  func(string)
-	event event
+	// thinks says that the latest item is reasoning, which has no deltas, for minutes.
+	thinks bool
+	emit   func(string)
+	event  event
 }
 
 // DecodeStream reads a streamed reply.
@@ -46,6 +48,9 @@ func (a *assembly) read(data []byte) (last bool, err error) {
 	if err := wire.Unmarshal(data, e); err != nil {
 		return false, err
 	}
+	if e.Item != nil {
+		a.thinks = e.Item.Type == "reasoning"
+	}
 	switch status := strings.TrimPrefix(e.Type, "response."); {
 	case e.Type == "response.output_text.delta":
 		a.emit(e.Delta)
@@ -53,7 +58,7 @@ func (a *assembly) read(data []byte) (last bool, err error) {
 		return false, wire.ParseError(data)
 	case e.Type == "response.output_item.done" && e.Item != nil:
 		a.items = append(a.items, *e.Item)
-	case e.Delta != "", e.Item != nil && e.Item.Type == "reasoning":
+	case e.Delta != "", a.thinks && (e.Item != nil || e.Type == "keepalive"):
 		a.emit("")
 	case e.Response != nil && (status == "completed" || status == "incomplete" || status == "failed"):
 		a.reply = e.Response

@@ -1,0 +1,99 @@
+package wire_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/turnout-go/turnout/internal/wire"
+	"github.com/turnout-go/turnout/promptgen"
+)
+
+const source = "work/m"
+
+var anyCall = &wire.Call{Source: source}
+
+// events returns a stream with one event for each piece of data.
+func events(data ...string) string { return "data: " + strings.Join(data, "\n\ndata: ") + "\n\n" }
+
+func readStream(format wire.Format, stream string) (reply wire.Reply, emitted []string, err error) {
+	reply, err = format.DecodeStream(strings.NewReader(stream), anyCall, func(text string) { emitted = append(emitted, text) })
+	return reply, emitted, err
+}
+
+func toolCall(id, name, input string) promptgen.ToolCall {
+	return promptgen.ToolCall{ID: id, Name: name, Input: json.RawMessage(input)}
+}
+
+func thought(place int, block string) promptgen.Thinking {
+	return promptgen.Thinking{Source: source, Place: place, Block: json.RawMessage(block)}
+}
+
+// A bend is a reply of some host, as a body or a stream, and what it means.
+type bend struct {
+	body, stream string
+
+	text     string
+	calls    []promptgen.ToolCall // An empty id stands for one that is made up.
+	thinking []promptgen.Thinking
+	usage    promptgen.Usage
+	finish   promptgen.FinishReason // if not the obvious one
+	refused  bool
+	emitted  []string // if it matters
+
+	err error
+}
+
+func testBends(t *testing.T, format wire.Format, bends map[string]bend) {
+	for name, want := range bends {
+		t.Run(name, func(t *testing.T) {
+			got, emitted, err := readStream(format, want.stream)
+			if want.stream == "" {
+				got, err = format.Decode([]byte(want.body), anyCall)
+			}
+
+			if want.emitted != nil {
+				assert.Equal(t, want.emitted, append([]string{}, emitted...))
+			}
+			if reported, ok := want.err.(*wire.Error); ok { //nolint:errorlint // It is the table's own value.
+				require.Equal(t, reported, err)
+				return
+			}
+			require.ErrorIs(t, err, want.err)
+			if err == nil {
+				want.check(t, got)
+			}
+		})
+	}
+}
+
+func (want bend) check(t *testing.T, got wire.Reply) {
+	assert.Equal(t, want.text, got.Text)
+	assert.Equal(t, want.thinking, got.Thinking)
+	assert.Equal(t, want.usage, got.Usage)
+	assert.Equal(t, want.usage != promptgen.Usage{}, got.Counted)
+	assert.Equal(t, want.refused, got.Refused)
+
+	require.Len(t, got.ToolCalls, len(want.calls))
+	ids := map[string]bool{"": true}
+	for i, call := range got.ToolCalls {
+		assert.NotContains(t, ids, call.ID)
+		ids[call.ID] = true
+		if want.calls[i].ID == "" {
+			call.ID = ""
+		}
+		assert.Equal(t, want.calls[i], call)
+	}
+
+	switch {
+	case want.finish != "":
+		assert.Equal(t, want.finish, got.FinishReason)
+	case len(want.calls) > 0:
+		assert.Equal(t, promptgen.FinishToolCalls, got.FinishReason)
+	default:
+		assert.Equal(t, promptgen.FinishStop, got.FinishReason)
+	}
+}
