@@ -16,6 +16,7 @@ var aliases = map[string]string{
 }
 
 func (dialect) Model(name string) string {
+	name, _, _ = strings.Cut(name, "[") // The CLI's "[1m]" for the long context.
 	if full, ok := aliases[strings.ToLower(name)]; ok {
 		return full
 	}
@@ -34,7 +35,8 @@ type traits struct {
 }
 
 func traitsOf(model string) traits {
-	name, isClaude := strings.CutPrefix(model, "claude-")
+	// Bedrock and routers put the vendor before it.
+	_, name, isClaude := strings.Cut(model, "claude-")
 	if !isClaude {
 		return traits{temperature: true, forcedTools: true}
 	}
@@ -46,11 +48,12 @@ func traitsOf(model string) traits {
 	}
 }
 
-// versionOf reads "opus-4-6" and "4-6-opus-20260101" as 406. A name with no
-// version is taken for a new one.
+// versionOf reads "opus-4-6", "opus-4.6" and "4-6-opus@20260101" as 406. A name
+// with no version is taken for a new one.
 func versionOf(name string) int {
 	version, weight := 0, 100
-	for part := range strings.SplitSeq(name, "-") {
+	isSeparator := func(r rune) bool { return strings.ContainsRune("-.@", r) }
+	for part := range strings.FieldsFuncSeq(name, isSeparator) {
 		if len(part) > 2 {
 			continue
 		}

@@ -27,15 +27,20 @@ type preset struct {
 	Responses bool `koanf:"responses"`
 	OneModel  bool `koanf:"oneModel"`
 
-	MaxCompletionTokens bool   `koanf:"maxCompletionTokens"`
-	NoStreamOptions     bool   `koanf:"noStreamOptions"`
-	CallIDLength        int    `koanf:"callIdLength"`
-	NoSchemas           bool   `koanf:"noSchemas"`
-	NoImages            bool   `koanf:"noImages"`
-	NoForcedTools       bool   `koanf:"noForcedTools"`
-	NoEffort            bool   `koanf:"noEffort"`
-	EffortOff           string `koanf:"effortOff"`
-	MostStops           int    `koanf:"mostStops"`
+	MaxCompletionTokens bool     `koanf:"maxCompletionTokens"`
+	NoStreamOptions     bool     `koanf:"noStreamOptions"`
+	CallIDLength        int      `koanf:"callIdLength"`
+	WantsThought        bool     `koanf:"wantsThought"`
+	WantsSignature      bool     `koanf:"wantsSignature"`
+	NoSchemas           bool     `koanf:"noSchemas"`
+	NoImages            bool     `koanf:"noImages"`
+	NoForcedTools       bool     `koanf:"noForcedTools"`
+	NoNamedTool         bool     `koanf:"noNamedTool"`
+	NoEffort            bool     `koanf:"noEffort"`
+	EffortModels        []string `koanf:"effortModels"`
+	EffortOff           string   `koanf:"effortOff"`
+	NoStops             bool     `koanf:"noStops"`
+	MostStops           int      `koanf:"mostStops"`
 
 	EmbedModel    string `koanf:"embedModel"`
 	EmbedBatch    int    `koanf:"embedBatch"`

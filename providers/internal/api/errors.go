@@ -36,12 +36,33 @@ var statuses = map[string]int{
 	"rate_limit_exceeded":     http.StatusTooManyRequests,
 }
 
-// Some hosts say these with a 400. They are matched from the start, as the rest of
-// such a message can quote the prompt.
-var (
-	noCreditWords = regexp.MustCompile(`^(Your credit balance is too low|You have reached your specified (workspace )?API usage limits)`)
-	badKeyWords   = regexp.MustCompile(`^(API key not valid|API key expired|Please pass a valid API key|Incorrect API key)`)
-)
+// misfiled are the messages whose status misleads. They are matched from the
+// start, as the rest of such a message can quote the prompt.
+var misfiled = []struct {
+	words  *regexp.Regexp
+	reason fault.Reason
+}{
+	// Anthropic's 400, and xAI's 403.
+	{regexp.MustCompile(`^(Your credit balance is too low|You have reached your specified (workspace )?API usage limits)`), fault.Limit},
+	{regexp.MustCompile(`^Your team \S+ has either used all available credits`), fault.Limit},
+	// Gemini's and xAI's 400.
+	{regexp.MustCompile(`^(API key not valid|API key expired|Please pass a valid API key|Incorrect API key)`), fault.Auth},
+	// Groq's 413 for a request above a whole minute's tokens, which no wait cures.
+	{regexp.MustCompile(`^Request too large for .* on tokens per`), fault.Unsupported},
+	// Ollama's 400.
+	{regexp.MustCompile(`^\S+ does not support (thinking|tools)$`), fault.Unsupported},
+	// OpenRouter's 403 is about one prompt, and not the key.
+	{regexp.MustCompile(`^\S+ requires moderation`), ""},
+}
+
+func reasonOf(status int, message string) fault.Reason {
+	for _, known := range misfiled {
+		if known.words.MatchString(message) {
+			return known.reason
+		}
+	}
+	return backend.ReasonOfStatus(status)
+}
 
 // failure classifies what went wrong apart from the reply's status.
 func (c *Client) failure(ctx context.Context, err error, e *exchange) error {
@@ -68,21 +89,16 @@ func (c *Client) refusal(reported *wire.Error, response *http.Response, e *excha
 		said = "status " + strconv.Itoa(status) + ": " + said
 	}
 
-	reason := backend.ReasonOfStatus(status)
-	switch {
-	case status/100 == 3:
+	if status/100 == 3 {
 		return fault.Missing.Errorf("status %d: a redirect is never followed", status).WithFix(`set "baseUrl" to where it leads`)
-	case noCreditWords.MatchString(reported.Message):
-		reason = fault.Limit
-	case badKeyWords.MatchString(reported.Message):
-		reason = fault.Auth
 	}
 
+	reason := reasonOf(status, reported.Message)
 	failure := reason.Errorf("%s", said)
 	switch {
 	case reason == fault.Auth:
 		failure.Fix = c.keyAdvice()
-	case status == http.StatusTooManyRequests:
+	case reason == fault.Limit && status == http.StatusTooManyRequests:
 		failure.ModelOnly = e.model != "" && strings.Contains(reported.Message, e.model)
 	case status == http.StatusNotFound:
 		failure.Fix = `check the model, and the provider's "baseUrl"`

@@ -1,0 +1,189 @@
+package openai_test
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/turnout-go/turnout"
+	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/providers"
+	"github.com/turnout-go/turnout/providers/openai"
+)
+
+// presetHost stands in for any host, without a connection.
+type presetHost struct {
+	status int
+	reply  string
+
+	request *http.Request
+	body    string
+}
+
+func (h *presetHost) RoundTrip(request *http.Request) (*http.Response, error) {
+	body, err := io.ReadAll(request.Body)
+	h.request, h.body = request, string(body)
+	const answer = `{"choices":[{"message":{"content":"ok"},"finish_reason":"stop"}],"usage":{"prompt_tokens":1000000}}`
+	response := httptest.NewRecorder()
+	response.Header().Set("Content-Type", "application/json")
+	response.Code = cmp.Or(h.status, http.StatusOK)
+	response.Body.WriteString(cmp.Or(h.reply, answer))
+	return response.Result(), err
+}
+
+// ask streams req from an instance with the settings.
+func (h *presetHost) ask(t *testing.T, settings string, req promptgen.Request) (result promptgen.Result, err error) {
+	t.Helper()
+	source := config.YAML("promptGen: { retries: 0 }\nproviders: { openai: { " + settings + " } }")
+	app, err := turnout.Start(t.Context(), source, openai.Module, providers.WithHTTPClient(&http.Client{Transport: h}))
+	require.NoError(t, err)
+	defer app.Stop(context.Background())
+
+	req.Prompt = "Say ok."
+	for event, err := range app.PromptGen.Stream(t.Context(), req) {
+		if err != nil {
+			return result, err
+		}
+		result = *cmp.Or(event.Result, &result)
+	}
+	return result, nil
+}
+
+const ownKey = "apiKeyEnv: PRESET_KEY, "
+
+func TestEachPresetHasItsURLAndKey(t *testing.T) {
+	tests := map[string]struct{ url, variable string }{
+		"openai":     {"https://api.openai.com/v1", "OPENAI_API_KEY"},
+		"llama.cpp":  {"http://127.0.0.1:8080/v1", ""},
+		"ollama":     {"http://127.0.0.1:11434/v1", ""},
+		"vllm":       {"http://127.0.0.1:8000/v1", ""},
+		"lmstudio":   {"http://127.0.0.1:1234/v1", ""},
+		"openrouter": {"https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"},
+		"gemini":     {"https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY"},
+		"groq":       {"https://api.groq.com/openai/v1", "GROQ_API_KEY"},
+		"mistral":    {"https://api.mistral.ai/v1", "MISTRAL_API_KEY"},
+		"deepseek":   {"https://api.deepseek.com", "DEEPSEEK_API_KEY"},
+		"xai":        {"https://api.x.ai/v1", "XAI_API_KEY"},
+		"together":   {"https://api.together.ai/v1", "TOGETHER_API_KEY"},
+		"bedrock":    {"https://bedrock-runtime.us-east-1.amazonaws.com/openai/v1", "AWS_BEARER_TOKEN_BEDROCK"},
+	}
+	for _, test := range tests {
+		if test.variable != "" {
+			t.Setenv(test.variable, test.variable)
+		}
+	}
+	for preset, test := range tests {
+		var host presetHost
+		_, err := host.ask(t, "model: m, preset: "+preset, promptgen.Request{})
+
+		require.NoError(t, err, preset)
+		assert.Equal(t, test.url+"/chat/completions", host.request.URL.String())
+		assert.Equal(t, test.variable, strings.TrimPrefix(host.request.Header.Get("Authorization"), "Bearer "))
+	}
+}
+
+func TestAzuresKeyGoesOnlyToAzure(t *testing.T) {
+	t.Setenv("AZURE_OPENAI_API_KEY", "secret")
+	for domain, want := range map[string]string{"mine.openai.azure.com": "secret", "openai.azure.com.example": ""} {
+		var host presetHost
+		_, err := host.ask(t, `preset: azure, model: m, baseUrl: "https://`+domain+`/openai/v1"`, promptgen.Request{})
+
+		require.NoError(t, err)
+		assert.Equal(t, want, host.request.Header.Get("Api-Key"))
+		assert.Empty(t, host.request.Header.Get("Authorization"))
+	}
+}
+
+func TestARequestIsFittedToItsHostAndModel(t *testing.T) {
+	t.Setenv("PRESET_KEY", "secret")
+	type request = promptgen.Request
+	tools, stop := []promptgen.Tool{{Name: "left"}, {Name: "right"}}, []string{"END"}
+	afterACall := request{Messages: []promptgen.Message{
+		{Role: promptgen.RoleUser, Text: "Go."},
+		{Role: promptgen.RoleAssistant, ToolCalls: []promptgen.ToolCall{{ID: "toolu_1", Name: "left"}}},
+		{Role: promptgen.RoleUser, ToolResults: []promptgen.ToolResult{{ID: "toolu_1"}}},
+	}}
+	tests := map[string]struct {
+		settings   string
+		req        request
+		has, lacks string
+		ignored    []string
+		err        error
+	}{
+		"the default model calls tools":      {settings: "", req: request{Tools: tools}, has: `"reasoning_effort":"none"`},
+		"but then it cannot reason":          {settings: "", req: request{Tools: tools, Reasoning: "high"}, has: `"none"`, ignored: []string{"reasoning"}},
+		"newer ones need Responses for that": {settings: "model: gpt-6.2-sol", req: request{Tools: tools}, err: fault.Unsupported},
+		"which a proxy may make up for":      {settings: `model: gpt-6.2-sol, baseUrl: "http://proxy.test"`, req: request{Tools: tools}, has: `"left"`},
+		"reasoning has no temperature":       {settings: "", req: request{Temperature: new(0.5)}, lacks: "temperature", ignored: []string{"temperature"}},
+		"unless it is off":                   {settings: "", req: request{Temperature: new(0.5), Reasoning: "off"}, has: `"temperature":0.5`},
+		"off is low where there is no none":  {settings: "model: gpt-6.2-sol", req: request{Reasoning: "off"}, has: `"reasoning_effort":"low"`},
+		"reasoning has no stop sequences":    {settings: "", req: request{Stop: stop}, err: fault.Unsupported},
+		"a plain model has no effort":        {settings: "model: gpt-4.1", req: request{Stop: stop, Reasoning: "low"}, lacks: "effort", ignored: []string{"reasoning"}},
+		"OpenAI renames the cap":             {settings: "", req: request{MaxTokens: 5}, has: `"max_completion_tokens":5`},
+		"vLLM is asked for the usage":        {settings: "preset: vllm, model: m", has: `"stream":true,"stream_options":{"include_usage":true}`},
+		"Ollama is not forced":               {settings: "preset: ollama, model: m", req: request{Tools: tools, ToolChoice: "left"}, err: fault.Unsupported},
+		"Ollama gets no forbidden tools":     {settings: "preset: ollama, model: m", req: request{Tools: tools, ToolChoice: "none"}, lacks: "tool"},
+		"LM Studio gets only the named tool": {settings: "preset: lmstudio, model: m", req: request{Tools: tools, ToolChoice: "right"}, has: `"required"`, lacks: "left"},
+		"Gemini gets a stand-in signature":   {settings: "preset: gemini, model: m", req: afterACall, has: "skip_thought_signature_validator"},
+		"DeepSeek gets empty reasoning":      {settings: "preset: deepseek, model: m", req: afterACall, has: `"reasoning_content":""`},
+		"Mistral gets ids of its own kind":   {settings: "preset: mistral", req: afterACall, lacks: "toolu_1"},
+		"Mistral gets no stream options":     {settings: "preset: mistral", req: request{Reasoning: "low"}, lacks: "stream_options", ignored: []string{"reasoning"}},
+		"Groq's gpt-oss takes an effort":     {settings: "preset: groq, model: openai/gpt-oss-20b", req: request{Reasoning: "high"}, has: `"high"`},
+		"Groq's others do not":               {settings: "preset: groq, model: m", req: request{Reasoning: "high"}, lacks: "effort", ignored: []string{"reasoning"}},
+		"Groq takes four stop sequences":     {settings: "preset: groq, model: m", req: request{Stop: strings.Fields("a b c d e")}, err: fault.Unsupported},
+		"xAI takes none":                     {settings: "preset: xai, model: m", req: request{Stop: stop}, err: fault.Unsupported},
+		"some presets need a model":          {settings: "preset: together", err: fault.Unsupported},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			var host presetHost
+			result, err := host.ask(t, ownKey+test.settings, test.req)
+
+			require.ErrorIs(t, err, test.err)
+			assert.Equal(t, test.ignored, result.Meta.Ignored)
+			assert.Contains(t, host.body, test.has)
+			if test.lacks != "" {
+				assert.NotContains(t, host.body, test.lacks)
+			}
+		})
+	}
+}
+
+func TestAMisleadingStatusIsSeenThrough(t *testing.T) {
+	t.Setenv("PRESET_KEY", "secret")
+	tests := map[string]struct {
+		host presetHost
+		want error
+	}{
+		"Gemini's bad key":      {presetHost{status: 400, reply: `[{"error":{"code":400,"message":"API key not valid."}}]`}, fault.Auth},
+		"xAI's bad key":         {presetHost{status: 400, reply: `{"error":"Incorrect API key provided: se***et."}`}, fault.Auth},
+		"xAI's empty balance":   {presetHost{status: 403, reply: `{"error":"Your team 1 has either used all available credits or more."}`}, fault.Limit},
+		"Groq's large request":  {presetHost{status: 413, reply: `{"error":{"message":"Request too large for model m on tokens per minute"}}`}, fault.Unsupported},
+		"Ollama's plain model":  {presetHost{status: 400, reply: `{"error":{"message":"\"m\" does not support thinking"}}`}, fault.Unsupported},
+		"OpenRouter moderates":  {presetHost{status: 403, reply: `{"error":{"code":403,"message":"a/b requires moderation on C."}}`}, fault.Terminal},
+		"OpenRouter's limit":    {presetHost{status: 200, reply: `{"error":{"code":429,"message":"slow"}}`}, fault.Limit},
+		"a quote of the prompt": {presetHost{status: 400, reply: `{"error":{"message":"bad input: API key not valid"}}`}, fault.Terminal},
+	}
+	for name, test := range tests {
+		_, err := test.host.ask(t, ownKey, promptgen.Request{})
+
+		assert.ErrorIs(t, err, test.want, name)
+	}
+}
+
+func TestTheDefaultModelHasItsPriceForALongPrompt(t *testing.T) {
+	t.Setenv("PRESET_KEY", "secret")
+	result, err := new(presetHost).ask(t, ownKey, promptgen.Request{})
+
+	require.NoError(t, err)
+	assert.InDelta(t, 0.20, result.CostUSD, 1e-9)
+}
