@@ -75,6 +75,10 @@ func TestChatToolCallsOfHosts(t *testing.T) {
 		"a proxy gives each the index 0 and no id": {
 			stream: events(callDelta(`"index":0,`+first), callDelta(`"index":0,`+second), chatStop), calls: unnamed,
 		},
+		"Gemini calls two tools with no index, id or arguments": {
+			stream: events(callDelta(`"function":{"name":"f"}`), callDelta(`"function":{"name":"g"}`), chatStop),
+			calls:  []promptgen.ToolCall{toolCall("", "f", `{}`), toolCall("", "g", `{}`)},
+		},
 		"a proxy repeats the name in each piece": {
 			stream: events(callDelta(`"id":"a",`+start), callDelta(`"function":{"name":"f","arguments":"1}"}`), chatStop), calls: two[:1],
 		},
