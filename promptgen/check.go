@@ -74,6 +74,11 @@ func (r Request) checkSettings() error {
 	if len(r.Stop) > maxStops || slices.Contains(r.Stop, "") {
 		return fmt.Errorf("there may be %d stop sequences, and none empty", maxStops)
 	}
+	for _, stop := range r.Stop {
+		if err := checkText(stop); err != nil {
+			return fmt.Errorf("a stop sequence is %w", err)
+		}
+	}
 	switch r.Reasoning {
 	case "", ReasoningOff, ReasoningLow, ReasoningMedium, ReasoningHigh:
 		return nil

@@ -14,7 +14,7 @@ func (r Request) finish(answer Answer) (Answer, error) {
 		return Answer{}, fault.Terminal.Errorf("the model, or its host's filter, refused to answer")
 	case answer.FinishReason == FinishStop && strings.TrimSpace(answer.Text) == "" && !r.allowsSilence():
 		return Answer{}, fault.Terminal.Errorf("the answer is empty")
-	case r.compiled == nil, answer.FinishReason == FinishToolCalls:
+	case r.compiled == nil, answer.FinishReason == FinishToolCalls && len(r.Tools) > 0:
 		// The schema is for the answer that comes after the tools.
 		return answer, nil
 	}

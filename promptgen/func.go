@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/turnout-go/turnout/internal/schema"
+	"github.com/turnout-go/turnout/internal/text"
 )
 
 // Func is a tool with the Go function that runs it. Make one with [NewFunc].
@@ -31,10 +32,10 @@ func NewFunc[In, Out any](name, description string, run func(context.Context, In
 				return "", fmt.Errorf("the input is wrong: %w", err)
 			}
 			out, err := run(ctx, in)
-			if text, isText := any(out).(string); isText || err != nil {
-				return text, err
+			if plain, isText := any(out).(string); isText || err != nil {
+				return plain, err
 			}
-			encoded, err := json.Marshal(out)
+			encoded, err := text.EncodeJSON(out)
 			return string(encoded), err
 		},
 	}
@@ -54,17 +55,22 @@ func (f Func) call(ctx context.Context, call ToolCall) (result ToolResult) {
 	if err := input.Validate(string(call.Input)); err != nil {
 		return failed(call, fmt.Errorf("the input does not fit the tool's schema: %w", err))
 	}
-	text, err := f.Run(ctx, call.Input)
+	output, err := f.Run(ctx, call.Input)
 	if err != nil {
 		return failed(call, err)
 	}
-	text = strings.ToValidUTF8(text, "\uFFFD")
-	if err := checkText(text); err != nil {
-		return failed(call, fmt.Errorf("the tool ran, and its result is %w", err))
-	}
-	return ToolResult{ID: call.ID, Text: text}
+	return sendable(ToolResult{ID: call.ID, Text: output})
 }
 
 func failed(call ToolCall, err error) ToolResult {
-	return ToolResult{ID: call.ID, Text: strings.ToValidUTF8(err.Error(), "\uFFFD"), IsError: true}
+	return sendable(ToolResult{ID: call.ID, Text: err.Error(), IsError: true})
+}
+
+// sendable keeps what a tool says from making the next request invalid.
+func sendable(result ToolResult) ToolResult {
+	result.Text = strings.ToValidUTF8(result.Text, "\uFFFD")
+	if err := checkText(result.Text); err != nil {
+		result.Text, result.IsError = "the tool ran, and what it said is "+err.Error(), true
+	}
+	return result
 }

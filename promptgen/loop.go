@@ -60,6 +60,9 @@ func (l Loop) Run(ctx context.Context, g *Generator, req Request, opts ...route.
 			return run, err
 		}
 		result, err := g.Generate(ctx, req, opts...)
+		if failure, tried := errors.AsType[*route.Error](err); tried {
+			run.pay(failure.Attempts)
+		}
 		if err != nil {
 			return run, err
 		}
@@ -81,6 +84,9 @@ func (l Loop) Run(ctx context.Context, g *Generator, req Request, opts ...route.
 
 // begin checks the request once, so that an image's file is read once.
 func (l Loop) begin(req Request) (Request, error) {
+	if l.MaxSteps < 0 || l.Parallel < 0 || !(l.MaxCostUSD >= 0) {
+		return Request{}, fault.Invalid.Errorf("a loop's MaxSteps, MaxCostUSD and Parallel must be 0 or more")
+	}
 	if len(req.Tools) > 0 {
 		return Request{}, fault.Invalid.Errorf("a loop's tools are its Funcs, and the request must have none")
 	}
@@ -153,8 +159,13 @@ func (r *Run) add(result Result) {
 	r.Usage.CompletionTokens += result.Usage.CompletionTokens
 	r.Usage.CachedTokens += result.Usage.CachedTokens
 	r.Usage.CacheWriteTokens += result.Usage.CacheWriteTokens
-	for _, attempt := range result.Attempts {
+	r.pay(result.Attempts)
+}
+
+// pay counts an answer that was rejected too, such as a refusal: it is billed.
+func (r *Run) pay(attempts []route.Attempt) {
+	for _, attempt := range attempts {
 		r.CostUSD += attempt.Cost.USD
+		r.CostUnknown = r.CostUnknown || attempt.Cost.Unknown
 	}
-	r.CostUnknown = r.CostUnknown || result.CostUnknown
 }

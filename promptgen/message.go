@@ -76,7 +76,7 @@ func (r Request) asSingleTurn() Request {
 		return r
 	}
 	only := r.Messages[0]
-	if only.Role == RoleUser && only.Text != "" && !only.Cache && len(only.ToolResults)+len(only.ToolCalls) == 0 {
+	if only.Role == RoleUser && only.Text != "" && !only.Cache && len(only.ToolResults)+len(only.ToolCalls)+len(only.Thinking) == 0 {
 		r.Prompt, r.Images, r.Messages = only.Text, only.Images, nil
 	}
 	return r

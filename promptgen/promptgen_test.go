@@ -50,6 +50,10 @@ func (r *rig) Handle(_ context.Context, req promptgen.Request) (promptgen.Answer
 	return r.answer, nil
 }
 
+func (*rig) Features() promptgen.Features {
+	return promptgen.Features{Images: true, History: true, Tools: true, Stop: true}
+}
+
 func assertInvalid(t *testing.T, req promptgen.Request, want string) {
 	t.Helper()
 	r := newRig(t, "ok")

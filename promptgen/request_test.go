@@ -21,6 +21,9 @@ func TestABadRequestFailsBeforeAnyProvider(t *testing.T) {
 		"temperature NaN":                    {Prompt: "hi", Temperature: new(math.NaN())},
 		"maxTokens -1":                       {Prompt: "hi", MaxTokens: -1},
 		"is not from 0 to 1000000000":        {Prompt: "hi", MaxTokens: math.MaxInt},
+		"and none empty":                     {Prompt: "hi", Stop: []string{""}},
+		"a stop sequence is not UTF-8":       {Prompt: "hi", Stop: []string{"\xe9"}},
+		`cacheTtl "2h"`:                      {Prompt: "hi", CacheTTL: "2h"},
 		"not off, low, medium or high":       {Prompt: "hi", Reasoning: "extreme"},
 		"response schema: not a valid":       {Prompt: "hi", ResponseSchema: []byte(`{"type":"text"}`)},
 	} {
@@ -44,7 +47,7 @@ func TestAHandlerGetsACleanRequest(t *testing.T) {
 	}
 }
 
-func TestRoughTokensCountsTextImagesAndTheAnswer(t *testing.T) {
+func TestRoughTokensCountsTextAndImagesButNotTheAnswer(t *testing.T) {
 	req := promptgen.Request{Prompt: "12345", System: "6789", Images: make([]promptgen.Image, 1), MaxTokens: 100}
-	assert.Equal(t, 3+1600+100, req.RoughTokens())
+	assert.Equal(t, 3+1600, req.RoughTokens())
 }

@@ -1,11 +1,10 @@
 package promptgen
 
 import (
-	"cmp"
-	"encoding/json"
 	"log/slog"
 	"unicode/utf8"
 
+	"github.com/turnout-go/turnout/internal/text"
 	"github.com/turnout-go/turnout/registry"
 	"github.com/turnout-go/turnout/route"
 )
@@ -99,11 +98,11 @@ type answerFields Answer
 func (a Answer) toJSON() answerJSON { return answerJSON{answerFields(a), a.cost().KnownUSD()} }
 
 // MarshalJSON writes a cost that is not known as null.
-func (a Answer) MarshalJSON() ([]byte, error) { return json.Marshal(a.toJSON()) }
+func (a Answer) MarshalJSON() ([]byte, error) { return text.EncodeJSON(a.toJSON()) }
 
 // MarshalJSON writes the answer's fields, and then the result's own.
 func (r Result) MarshalJSON() ([]byte, error) {
-	return json.Marshal(struct {
+	return text.EncodeJSON(struct {
 		answerJSON
 		Provider string          `json:"provider"`
 		Attempts []route.Attempt `json:"attempts"`
@@ -130,10 +129,15 @@ func (a Answer) cost() registry.Cost {
 
 // withDefaults fills in what a handler may leave out.
 func (a Answer) withDefaults() Answer {
-	if len(a.ToolCalls) > 0 && a.FinishReason != FinishRefused {
+	switch {
+	case a.FinishReason == FinishRefused:
+	case a.FinishReason == FinishLength:
+		a.ToolCalls = nil // The last may be cut, and others may be missing.
+	case len(a.ToolCalls) > 0:
 		a.FinishReason = FinishToolCalls
+	default:
+		a.FinishReason = FinishStop
 	}
-	a.FinishReason = cmp.Or(a.FinishReason, FinishStop)
 	if a.ToolCalls == nil {
 		a.ToolCalls = []ToolCall{}
 	}

@@ -21,7 +21,7 @@ func TestTheEventsOfAStream(t *testing.T) {
 		"in order":                 {writes(nil, "", "one", "", "two"), "", "start:a one two done:a", "a"},
 		"that cannot stream":       {answers("whole"), "", "start:a whole done:a", "a"},
 		"with a tail not emitted":  {answers("onetwo", "one"), "", "start:a one two done:a", "a"},
-		"with no text":             {answers(""), "", "start:a done:a", "a"},
+		"with no text":             {answers(""), "", "!terminal", "a"},
 		"that fails before text":   {writes(fault.Outage, ""), "", "start:b spare done:b", "ab"},
 		"that fails after text":    {writes(fault.Limit, "one"), "", "start:a one !retryable:interrupted", "a"},
 		"that is turned down":      {writes(fault.Terminal), "", "!terminal", "a"},

@@ -76,6 +76,9 @@ func prepareTools(tools []Tool, choice ToolChoice) ([]Tool, error) {
 			return nil, fmt.Errorf(`tool %q: its name must be its own, of 1 to 64 letters, digits, "_" and "-"`, tool.Name)
 		}
 		named[tool.Name] = true
+		if err := checkText(tool.Description); err != nil {
+			return nil, fmt.Errorf("tool %q: its description is %w", tool.Name, err)
+		}
 		input, err := tool.compile()
 		if err != nil {
 			return nil, fmt.Errorf("tool %q: input schema: %w", tool.Name, err)

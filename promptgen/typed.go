@@ -42,11 +42,11 @@ func As[T any](ctx context.Context, g *Generator, req Request, opts ...route.Opt
 // decode quotes nothing of text in its error.
 func decode[T any](text string, into *T) error {
 	err := json.Unmarshal([]byte(text), into)
-	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
+	if err != nil {
 		// To a schema 7.0 is an integer, and to Go it is not.
 		err = json.Unmarshal(schema.WithPlainIntegers(text), into)
 	}
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
 		return fmt.Errorf("its field %q is no %s", mistyped.Field, mistyped.Type)
 	}
 	if err != nil {

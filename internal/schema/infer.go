@@ -1,7 +1,10 @@
 package schema
 
 import (
+	"cmp"
+	"encoding"
 	"encoding/json"
+	"math/big"
 	"reflect"
 	"slices"
 	"strings"
@@ -25,6 +28,8 @@ func Of[T any]() (json.RawMessage, error) {
 	}
 	described, err := infer.ForType(root, &infer.ForOptions{TypeSchemas: map[reflect.Type]*infer.Schema{
 		reflect.TypeFor[json.RawMessage](): {},
+		reflect.TypeFor[json.Number]():     {Type: "number"},
+		reflect.TypeFor[big.Int]():         {Type: "integer"},
 		reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
 	}})
 	if err != nil {
@@ -43,9 +48,16 @@ func refine(described *infer.Schema, t reflect.Type, enum []string) {
 	if described == nil {
 		return
 	}
+	if decodesText(t) {
+		*described = infer.Schema{Type: "string", Description: described.Description}
+		t = reflect.TypeFor[string]()
+	}
 	switch t.Kind() {
 	case reflect.Pointer:
 		refine(described, t.Elem(), enum)
+		if decodesText(t.Elem()) {
+			described.Type, described.Types = "", []string{"null", "string"}
+		}
 		if described.Enum != nil && !slices.Contains(described.Enum, nil) {
 			described.Enum = append(described.Enum, nil)
 		}
@@ -69,10 +81,16 @@ func refine(described *infer.Schema, t reflect.Type, enum []string) {
 func refineFields(described *infer.Schema, t reflect.Type) {
 	for _, field := range reflect.VisibleFields(t) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if name == "" {
-			name = field.Name
+		if !field.IsExported() {
+			continue
 		}
 		enum := strings.FieldsFunc(field.Tag.Get("enum"), func(r rune) bool { return r == ',' })
-		refine(described.Properties[name], field.Type, enum)
+		refine(described.Properties[cmp.Or(name, field.Name)], field.Type, enum)
 	}
+}
+
+// decodesText reports whether JSON has a t as a string, whatever it is made of.
+func decodesText(t reflect.Type) bool {
+	pointer := reflect.PointerTo(t)
+	return pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) && !pointer.Implements(reflect.TypeFor[json.Unmarshaler]())
 }

@@ -11,14 +11,14 @@ const (
 // service sends the same few again and again, and each takes longer to work
 // through than all the rest of a call.
 type memo[T any] struct {
-	make func(source []byte) T
+	compute func(source []byte) T
 
 	mu    sync.RWMutex
 	known map[string]T
 }
 
-func newMemo[T any](make func(source []byte) T) *memo[T] {
-	return &memo[T]{make: make, known: map[string]T{}}
+func newMemo[T any](compute func(source []byte) T) *memo[T] {
+	return &memo[T]{compute: compute, known: map[string]T{}}
 }
 
 func (m *memo[T]) get(source []byte) T {
@@ -28,7 +28,7 @@ func (m *memo[T]) get(source []byte) T {
 	if ok {
 		return made
 	}
-	made = m.make(source)
+	made = m.compute(source)
 	if len(source) > largestRemembered {
 		return made
 	}

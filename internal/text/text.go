@@ -62,3 +62,13 @@ func DecodeJSON[T any](data []byte, into *T) error {
 	}
 	return nil
 }
+
+// EncodeJSON is [json.Marshal] that leaves "<", ">" and "&" as they are, for a
+// person or a model to read.
+func EncodeJSON[T any](value T) ([]byte, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(encoded.Bytes(), []byte("\n")), err
+}

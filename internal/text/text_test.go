@@ -50,3 +50,16 @@ func TestReadingStopsPastTheLimit(t *testing.T) {
 	_, err = text.ReadAll(tooLong, limit)
 	require.EqualError(t, err, "larger than the limit of 1 MiB")
 }
+
+func TestDecodeJSONTakesOneValueOfKnownFields(t *testing.T) {
+	for source, valid := range map[string]bool{"{\"A\": 1}\r\n": true, `{"B": 1}`: false, `{"A": 1} {}`: false, `{`: false} {
+		var into struct{ A int }
+		assert.Equal(t, valid, text.DecodeJSON([]byte(source), &into) == nil, source)
+	}
+}
+
+func TestEncodeJSONLeavesMarkupReadable(t *testing.T) {
+	encoded, err := text.EncodeJSON("<a&b>")
+	require.NoError(t, err)
+	assert.Equal(t, []byte(`"<a&b>"`), encoded)
+}
