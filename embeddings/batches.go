@@ -28,7 +28,10 @@ type Offerer interface {
 // progress is what the attempts of one call share, so that a retry or a fallback
 // pays only for the batches that are left.
 type progress struct {
-	first  *batcher
+	first *batcher
+	// model is the call's. It is empty if first does not know its own, whatever
+	// name then comes with the vectors.
+	model  string
 	answer Answer
 }
 
@@ -50,12 +53,17 @@ func inBatches(handler registry.Handler[Request, Answer]) registry.Handler[Reque
 func (b *batcher) Estimate(req Request) (registry.Cost, error) {
 	done := req.progress
 	if done.first == nil {
-		done.first, done.answer.Model = b, req.Model
+		done.first, done.model = b, req.Model
 		if req.Model == "" && len(b.offer.Models) > 0 {
-			done.answer.Model = b.offer.Models[0]
+			done.model = b.offer.Models[0]
 		}
+		done.answer.Model = done.model
 	}
-	model := done.answer.Model
+	model := done.model
+	if model == "" && b != done.first {
+		return registry.Cost{}, fault.Unsupported.Errorf("the call's model has no name, so it is not known to have the same").
+			WithFix(`set the first provider's "embedModel"`)
+	}
 	if !slices.Contains(b.offer.Models, model) && (b != done.first || b.offer.OnlyThose) {
 		return registry.Cost{}, fault.Unsupported.Errorf("it is not known to embed with the call's model, %q", model).
 			WithFix(`if it does, set its "embedModel"`)
@@ -81,8 +89,8 @@ func (b *batcher) Handle(ctx context.Context, req Request) (Answer, error) {
 
 // left returns the request for the texts that have no vector yet.
 func (r Request) left() Request {
-	done := r.progress.answer
-	return Request{Input: r.Input[len(done.Vectors):], Model: done.Model, Dimensions: r.Dimensions}
+	done := r.progress
+	return Request{Input: r.Input[len(done.answer.Vectors):], Model: done.model, Dimensions: r.Dimensions}
 }
 
 func (b *batcher) batchSize(texts []string) int {

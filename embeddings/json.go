@@ -1,8 +1,7 @@
 package embeddings
 
 import (
-	"encoding/json"
-
+	"github.com/turnout-go/turnout/internal/text"
 	"github.com/turnout-go/turnout/route"
 )
 
@@ -17,11 +16,11 @@ type answerFields Answer
 func (a Answer) toJSON() answerJSON { return answerJSON{answerFields(a), a.cost().KnownUSD()} }
 
 // MarshalJSON writes a cost that is not known as null.
-func (a Answer) MarshalJSON() ([]byte, error) { return json.Marshal(a.toJSON()) }
+func (a Answer) MarshalJSON() ([]byte, error) { return text.EncodeJSON(a.toJSON()) }
 
 // MarshalJSON writes the answer's fields, and then the result's own.
 func (r Result) MarshalJSON() ([]byte, error) {
-	return json.Marshal(struct {
+	return text.EncodeJSON(struct {
 		answerJSON
 		Provider string          `json:"provider"`
 		Attempts []route.Attempt `json:"attempts"`
