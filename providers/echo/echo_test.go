@@ -14,6 +14,7 @@ import (
 	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/promptgen"
 	"github.com/turnout-go/turnout/providers/echo"
+	"github.com/turnout-go/turnout/providers/providertest"
 	"github.com/turnout-go/turnout/route"
 )
 
@@ -60,4 +61,23 @@ func TestASchemaNeedsAFixedAnswerThatFits(t *testing.T) {
 			assert.Equal(t, answer, result.Text)
 		}
 	}
+}
+
+func TestConformance(t *testing.T) {
+	providertest.Run(t, config.YAML("providers: {echo: }"), echo.Module)
+}
+
+func TestItRepeatsTheLastTurnUpToAStopAndCallsNoTool(t *testing.T) {
+	gen := start(t, config.YAML("providers: {echo: }"))
+	req := promptgen.Request{
+		Messages: []promptgen.Message{{Role: promptgen.RoleUser, Text: "before"}}, Prompt: "one two",
+		Stop: []string{" two"}, Tools: []promptgen.Tool{{Name: "clock"}},
+	}
+	result, err := gen.Generate(t.Context(), req)
+	require.NoError(t, err)
+	assert.Equal(t, echo.Prefix+"one", result.Text)
+
+	req.ToolChoice = promptgen.ToolsRequired
+	_, err = gen.Generate(t.Context(), req)
+	assert.ErrorIs(t, err, fault.Unsupported)
 }

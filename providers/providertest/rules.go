@@ -92,7 +92,10 @@ func streams(ctx context.Context, app *turnout.App) error {
 			return err
 		}
 	}
-	for range app.PromptGen.Stream(ctx, plain()) {
+	for _, err := range app.PromptGen.Stream(ctx, plain()) {
+		if err != nil {
+			return err
+		}
 		break
 	}
 	if err := answers(ctx, app); err != nil {

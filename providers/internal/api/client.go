@@ -90,8 +90,14 @@ func (c *Client) readBaseURL() error {
 	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" {
 		return errors.New(`baseUrl: want a URL such as "https://example.com/v1"`)
 	}
-	for _, values := range base.Query() {
-		c.secrets = append(c.secrets, values...)
+	// A host may quote a value as it was sent, or decoded.
+	for pair := range strings.SplitSeq(base.RawQuery, "&") {
+		_, sent, named := strings.Cut(pair, "=")
+		if !named {
+			sent = pair
+		}
+		decoded, _ := url.QueryUnescape(sent)
+		c.secrets = append(c.secrets, sent, decoded)
 	}
 	password, _ := base.User.Password()
 	c.base, c.secrets = base, append(c.secrets, password, base.User.Username())

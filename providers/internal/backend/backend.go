@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -71,7 +72,9 @@ func Blank(message, secret string) string {
 
 // Tidy makes one short line, without secrets, of what a backend said.
 func Tidy(message string, secrets []string) string {
-	for _, secret := range secrets {
+	// The longest go first, or one that holds another would be left in part.
+	byLength := func(a, b string) int { return len(b) - len(a) }
+	for _, secret := range slices.SortedFunc(slices.Values(secrets), byLength) {
 		message = Blank(message, secret)
 	}
 	message = strings.Join(strings.Fields(looksLikeKey.ReplaceAllString(message, "${1}[redacted]")), " ")

@@ -48,7 +48,7 @@ func TestAnUnsetVariableFailsEachCallAsAuth(t *testing.T) {
 
 		_, err := fake.Generate(promptgen.Request{})
 		require.ErrorIs(t, err, fault.Auth)
-		require.ErrorContains(t, err, "UNSET, which is not set")
+		require.ErrorContains(t, err, "UNSET is not set")
 		assert.Equal(t, "env", fake.Diagnose()[1].Check)
 		assert.Empty(t, fake.Runs())
 	})

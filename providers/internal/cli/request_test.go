@@ -98,3 +98,27 @@ func TestTheLogHasTheModelAndTheLengthButNoText(t *testing.T) {
 		assert.NotContains(t, log.String(), "PRIVATE")
 	})
 }
+
+func TestCacheHintsAreIgnoredAndHistoryIsUnsupported(t *testing.T) {
+	forEachCLI(t, func(t *testing.T, p program) {
+		fake := p.answering(t)
+		gen := fake.Start().PromptGen
+		_, err := gen.Generate(t.Context(), promptgen.Request{Prompt: "p", Messages: []promptgen.Message{{Role: promptgen.RoleUser, Text: "m"}}})
+		require.ErrorIs(t, err, fault.Unsupported)
+		assert.Empty(t, fake.Runs())
+
+		result, err := gen.Generate(t.Context(), promptgen.Request{Prompt: "p", CacheSystem: true, CacheTTL: promptgen.CacheOneHour})
+		require.NoError(t, err)
+		assert.Equal(t, []string{"cacheSystem", "cacheTtl"}, result.Meta.Ignored)
+	})
+}
+
+func TestATypedAnswerIsDecoded(t *testing.T) {
+	forEachCLI(t, func(t *testing.T, p program) {
+		type score struct{ Points map[string]int }
+		gen := p.install(t, p.says(`{"Points":{"a":7.0}}`)).Start().PromptGen
+		got, _, err := promptgen.As[score](t.Context(), gen, promptgen.Request{Prompt: "p"})
+		require.NoError(t, err)
+		assert.Equal(t, 7, got.Points["a"])
+	})
+}

@@ -1,0 +1,34 @@
+package anthropic_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+
+	"github.com/turnout-go/turnout"
+	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/providers/anthropic"
+)
+
+// Without a BaseURL the call goes to the vendor, with the key in ANTHROPIC_API_KEY.
+func Example() {
+	host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"content": [{"type": "text", "text": "ok"}], "stop_reason": "end_turn"}`)
+	}))
+	defer host.Close()
+
+	ctx := context.Background()
+	settings := anthropic.Config{BaseURL: host.URL}
+	app, err := turnout.Start(ctx, config.Set("providers.anthropic", settings), anthropic.Module)
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	defer app.Stop(ctx)
+
+	result, err := app.PromptGen.Generate(ctx, promptgen.Request{Prompt: "Say ok."})
+	fmt.Println(result.Text, result.Provider, err)
+	// Output: ok anthropic <nil>
+}

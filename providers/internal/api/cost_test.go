@@ -1,0 +1,61 @@
+package api_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/registry"
+)
+
+func TestACallCostsItsTokensAtItsModelsPrice(t *testing.T) {
+	t.Setenv("MY_KEY", "my-key")
+	const (
+		unknown = -1
+		cached  = `{"input_tokens":1,"cache_read_input_tokens":10,"cache_creation_input_tokens":1100,` +
+			`"cache_creation":{"ephemeral_1h_input_tokens":1000},"output_tokens":10000}`
+		plain = `{"prompt_tokens":10,"completion_tokens":1,"prompt_tokens_details":{"cached_tokens":4},"cost":0.5}`
+		long  = "prices: {m: {input: 1, output: 2, long: {above: 100, inputFactor: 3, outputFactor: 5}}}"
+	)
+	for name, test := range map[string]struct {
+		format          format
+		settings, usage string
+		microUSD        float64
+	}{
+		"with each kind of cache": {messages, "prices: {m: {input: 1, output: 2, cacheRead: 3, cacheWrite: 4, cacheWrite1h: 5}}", cached, 1 + 30 + 400 + 5000 + 20000},
+		"with no cache prices":    {messages, "prices: {m: {input: 1, output: 2}}", cached, 1111 + 20000},
+		"at the long limit":       {messages, long, `{"input_tokens":100,"output_tokens":1}`, 102},
+		"above it, with a cache":  {messages, long, `{"input_tokens":1,"cache_read_input_tokens":100,"output_tokens":1}`, 313},
+		"from the built-in table": {messages, "modelMap: {'': claude-opus-5-5-20260101}", `{"input_tokens":1,"output_tokens":1}`, 24},
+		"for any model":           {chat, "prices: {'*': {input: 1, output: 2, cacheRead: 0}}", plain, 8},
+		"on this machine":         {chat, "preset: ollama", "null", 0},
+		"as OpenRouter says":      {chat, "preset: openrouter", plain, 500_000},
+		"with no price":           {chat, "", plain, unknown},
+		"with no counts":          {chat, "prices: {m: {input: 1}}", "null", unknown},
+		"on another machine":      {chat, `preset: ollama, baseUrl: "http://host.invalid/v1"`, plain, unknown},
+	} {
+		t.Run(name, func(t *testing.T) {
+			// The one reply is an answer in both formats.
+			h := &host{reply: replies(200, `{"content":[{"type":"text","text":"ok"}],"stop_reason":"end_turn",`+
+				`"choices":[{"message":{"content":"ok"},"finish_reason":"stop"}],"usage":`+test.usage+`}`)}
+			app := start(t, chainOf(test.format.settings+", apiKeyEnv: MY_KEY, model: m, "+test.settings), h.inPlaceOfTheNetwork())
+			result, err := app.PromptGen.Generate(t.Context(), hi)
+
+			require.NoError(t, err)
+			assert.Equal(t, test.microUSD == unknown, result.CostUnknown)
+			assert.InDelta(t, max(test.microUSD, 0), result.CostUSD*1e6, 1e-6)
+		})
+	}
+}
+
+func TestAnEstimateCoversThePromptAndTheCap(t *testing.T) {
+	h := &host{}
+	app := start(t, chainOf(chat.at("https://host.invalid")+", model: m, prices: {m: {input: 1000000, output: 2000000}}"), h.inPlaceOfTheNetwork())
+	quote, err := app.PromptGen.Estimate(t.Context(), promptgen.Request{Prompt: "12345678", MaxTokens: 10})
+
+	require.NoError(t, err)
+	assert.Equal(t, registry.Cost{Model: "m", Tokens: 12, USD: 22}, quote.Cost)
+	assert.Empty(t, h.requests())
+}

@@ -1,0 +1,99 @@
+package api_test
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/promptgen"
+)
+
+func TestEachFailureHasItsClass(t *testing.T) {
+	forEachFormat(t, func(t *testing.T, f format) {
+		for name, test := range map[string]struct {
+			reply http.HandlerFunc
+			want  error
+			wait  time.Duration
+		}{
+			"401":             {fails(401, "no"), fault.Auth, 0},
+			"403":             {fails(403, "no"), fault.Auth, 0},
+			"402":             {fails(402, "no"), fault.Limit, 0},
+			"429":             {fails(429, "no", "Retry-After", "30"), fault.Limit, 30 * time.Second},
+			"429 in ms":       {fails(429, "no", "Retry-After-Ms", "1500"), fault.Limit, 1500 * time.Millisecond},
+			"429 with no use": {fails(429, "no", "Retry-After", "soon"), fault.Limit, 0},
+			"no credit":       {fails(400, "Your credit balance is too low to access the API."), fault.Limit, 0},
+			"400":             {fails(400, "prompt is too long"), fault.Terminal, 0},
+			"408":             {fails(408, "no"), fault.Outage, 0},
+			"529":             {replies(529, "<html>"), fault.Outage, 0},
+			"no answer":       {replies(200, "{}"), fault.Outage, 0},
+			"an error as 200": {fails(200, "no"), fault.Outage, 0},
+			"a hang-up":       {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, fault.Outage, 0},
+			"a refusal":       {replies(200, f.refusal, "Content-Type", "application/json"), fault.Terminal, 0},
+			"an empty answer": {f.says(""), fault.Terminal, 0},
+		} {
+			source := chainOf(f.at(listen(t, test.reply).url))
+			_, generateErr := start(t, source).PromptGen.Generate(t.Context(), hi)
+			got, streamErr := stream(t.Context(), start(t, source), hi)
+			assert.Zero(t, got, name)
+			for _, err := range []error{generateErr, streamErr} {
+				require.ErrorIs(t, err, test.want, name)
+				assert.Equal(t, test.wait, fault.Of(err).RetryAfter, name)
+			}
+		}
+	})
+}
+
+func TestRetryAfterMayBeADate(t *testing.T) {
+	h := listen(t, fails(429, "no", "Retry-After", time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)))
+	_, err := start(t, chainOf(chat.at(h.url))).PromptGen.Generate(t.Context(), hi)
+	require.ErrorIs(t, err, fault.Limit)
+	assert.InDelta(t, 60, fault.Of(err).RetryAfter.Minutes(), 5)
+}
+
+func TestAHostThatIsTooSlowTimesOut(t *testing.T) {
+	_, err := start(t, chainOf(chat.at(listen(t, stallsAfter("{")).url)+", timeout: 20ms")).PromptGen.Generate(t.Context(), hi)
+	assert.ErrorIs(t, err, fault.Timeout)
+}
+
+func TestWhatAFailureRests(t *testing.T) {
+	for name, test := range map[string]struct {
+		reply    http.HandlerFunc
+		requests int
+	}{
+		"a bad request, nothing":         {fails(400, "prompt is too long"), 12},
+		"a limit on a model, that":       {fails(429, "Rate limit reached for big and for small", "Retry-After", "60"), 2},
+		"a limit on the account, it all": {fails(429, "Slow down", "Retry-After", "60"), 1},
+	} {
+		h := listen(t, test.reply)
+		app := start(t, chainOf(messages.at(h.url)))
+		for range 6 {
+			for _, model := range []string{"big", "small"} {
+				_, err := app.PromptGen.Generate(t.Context(), promptgen.Request{Prompt: "hi", Model: model})
+				require.Error(t, err)
+			}
+		}
+		assert.Len(t, h.requests(), test.requests, name)
+	}
+}
+
+func TestThinkingGoesBackOnlyToTheInstanceThatWroteIt(t *testing.T) {
+	const thought = `{"content":[{"type":"thinking","thinking":"hm","signature":"SIGNED"},{"type":"text","text":"ok"}],"stop_reason":"end_turn"}`
+	forEachFormat(t, func(t *testing.T, f format) {
+		first, err := start(t, chainOf(messages.at(listen(t, replies(200, thought)).url))).PromptGen.Generate(t.Context(), hi)
+		require.NoError(t, err)
+		a, b := listen(t, fails(500, "down")), listen(t, f.says("spare"))
+		req := promptgen.Request{Messages: []promptgen.Message{{Role: promptgen.RoleUser, Text: "hi"}, first.Message()}, Prompt: "And?"}
+
+		_, err = start(t, chainOf(messages.at(a.url), f.at(b.url))).PromptGen.Generate(t.Context(), req)
+
+		require.NoError(t, err)
+		assert.Contains(t, a.requests()[0].body, "SIGNED")
+		assert.NotContains(t, b.requests()[0].body, "SIGNED")
+		require.Len(t, req.Messages[1].Thinking, 1)
+		assert.Contains(t, string(req.Messages[1].Thinking[0].Block), "SIGNED")
+	})
+}
