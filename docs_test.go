@@ -53,6 +53,7 @@ func TestYAMLInTheDocsLoads(t *testing.T) {
 
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 	localLink := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
+	notInAnchors := regexp.MustCompile("['`,.:?()]")
 	code := regexp.MustCompile("(?s)```.*?```|`[^`]*`")
 	for page, text := range doctest.Pages(t, ".") {
 		for _, link := range localLink.FindAllStringSubmatch(code.ReplaceAllString(text, ""), -1) {
@@ -64,7 +65,8 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 			require.NoError(t, err, page)
 			if heading != "" {
 				pattern := `(?im)^#+ ` + strings.ReplaceAll(heading, "-", "[ -]") + `\r?$`
-				assert.True(t, regexp.MustCompile(pattern).MatchString(doctest.Pages(t, ".")[target]), "%s: no heading for %s", page, link[0])
+				linked := notInAnchors.ReplaceAllString(doctest.Pages(t, ".")[target], "")
+				assert.True(t, regexp.MustCompile(pattern).MatchString(linked), "%s: no heading for %s", page, link[0])
 			}
 		}
 	}

@@ -15,6 +15,8 @@ import (
 
 const mostEmbedInput = 256 << 20
 
+var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 func (c *cli) embedCommand() *cobra.Command {
 	var req embeddings.Request
 	var via providerFlag
@@ -41,9 +43,7 @@ func (c *cli) embed(ctx context.Context, s session, req embeddings.Request, via 
 		if err != nil {
 			return fault.Invalid.Errorf("the texts on stdin: %w", err)
 		}
-		for line := range strings.Lines(strings.TrimRight(input, "\r\n")) {
-			texts = append(texts, strings.TrimRight(line, "\r\n"))
-		}
+		texts = strings.Split(strings.TrimRight(lineBreaks.Replace(input), "\n"), "\n")
 		req.Input = slices.DeleteFunc(slices.Clone(texts), isBlank)
 	}
 	result, err := s.Embeddings.Embed(ctx, req, via.options(s.Embeddings.Providers())...)

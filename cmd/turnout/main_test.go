@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"io"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -51,9 +52,12 @@ func TestScripts(t *testing.T) {
 			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("USERPROFILE", env.Getenv("HOME"))
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			api := httptest.NewServer(fakeAPI())
+			env.Defer(api.Close)
+			env.Setenv("API", api.URL)
 			return logInToCodex(env.Getenv("HOME"))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"await": await, "resave": resave, "fits": fits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"await": await, "resave": resave, "fits": fits, "unescape": unescape},
 	})
 }
 
@@ -105,6 +109,13 @@ func resave(ts *testscript.TestScript, _ bool, args []string) {
 	saved, err := encoding.NewEncoder().String(ts.ReadFile(args[1]))
 	ts.Check(err)
 	ts.Check(os.WriteFile(ts.MkAbs(args[2]), []byte(saved), 0o600))
+}
+
+// unescape runs "unescape TEXT FILE", which saves a text with Go's escapes.
+func unescape(ts *testscript.TestScript, _ bool, args []string) {
+	text, err := strconv.Unquote(`"` + args[0] + `"`)
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(text), 0o600))
 }
 
 // fits runs "fits SCHEMA FILE", which validates a JSON file.

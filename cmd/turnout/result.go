@@ -8,6 +8,8 @@ import (
 	"github.com/turnout-go/turnout/route"
 )
 
+const smallestShownUSD = 0.0001
+
 func (c *cli) printResult(result promptgen.Result) error {
 	if c.json {
 		return printJSON(c.stdout, result)
@@ -45,8 +47,13 @@ func summary(result promptgen.Result) string {
 	if model := result.Meta.Model; model != "" && model != result.Provider {
 		parts = append(parts, model)
 	}
-	if result.CostUSD > 0 {
+	switch {
+	case result.CostUnknown:
+		parts = append(parts, "cost unknown")
+	case result.CostUSD >= smallestShownUSD:
 		parts = append(parts, fmt.Sprintf("$%.4f", result.CostUSD))
+	case result.CostUSD > 0:
+		parts = append(parts, fmt.Sprintf("under $%.4f", smallestShownUSD))
 	}
 	if result.FinishReason == promptgen.FinishLength {
 		parts = append(parts, "cut at its token limit")

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/turnout-go/turnout/config"
 )
+
+const hidden = "(hidden)"
 
 var variableReference = regexp.MustCompile(`^\$\{\w+\}$`)
 
@@ -80,8 +83,29 @@ func entry(mapping *yaml.Node, key string) *yaml.Node {
 }
 
 func shownValue(setting config.Setting) any {
-	if text, _ := setting.Value.(string); setting.Secret && !variableReference.MatchString(text) {
-		return "(hidden)"
+	text, isText := setting.Value.(string)
+	switch {
+	case setting.Secret && !variableReference.MatchString(text):
+		return hidden
+	case isText:
+		return withoutURLKeys(text)
+	default:
+		return setting.Value
 	}
-	return setting.Value
+}
+
+// withoutURLKeys hides the user and the query of a URL. Its host stays, as that
+// is what a person trusts.
+func withoutURLKeys(text string) string {
+	address, err := url.Parse(strings.TrimSpace(text))
+	if err != nil || address.Host == "" || address.User == nil && address.RawQuery == "" {
+		return text
+	}
+	if address.User != nil {
+		address.User = url.User("hidden")
+	}
+	if address.RawQuery != "" {
+		address.RawQuery = hidden
+	}
+	return address.String()
 }

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+// fakeAPI is a host in OpenAI's format. A text's vector is its length. It calls
+// the first tool that it is offered, and else says which stop sequences it got.
+func fakeAPI() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /embeddings", func(w http.ResponseWriter, r *http.Request) {
+		var req struct{ Input []string }
+		_ = json.NewDecoder(r.Body).Decode(&req)
+		var data []string
+		for i, text := range req.Input {
+			data = append(data, fmt.Sprintf(`{"index":%d,"embedding":[%d,0.5]}`, i, len(text)))
+		}
+		fmt.Fprintf(w, `{"data":[%s],"usage":{"prompt_tokens":3}}`, strings.Join(data, ","))
+	})
+	mux.HandleFunc("POST /chat/completions", func(w http.ResponseWriter, r *http.Request) {
+		var req struct {
+			Stop  []string
+			Tools []struct{ Function struct{ Name string } }
+		}
+		_ = json.NewDecoder(r.Body).Decode(&req)
+		message := fmt.Sprintf(`{"content":"stops: %s"}`, strings.Join(req.Stop, " "))
+		if len(req.Tools) > 0 {
+			message = fmt.Sprintf(`{"tool_calls":[{"id":"c1","function":{"name":%q,"arguments":"{\"to\":\"Bern\"}"}}]}`, req.Tools[0].Function.Name)
+		}
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"choices":[{"message":%s,"finish_reason":"stop"}],"usage":{"prompt_tokens":5,"completion_tokens":2}}`, message)
+	})
+	mux.HandleFunc("/locked/", func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(http.StatusUnauthorized)
+		fmt.Fprintf(w, `{"error":{"message":"no such key: %s"}}`, r.URL.RawQuery)
+	})
+	return mux
+}
