@@ -67,16 +67,37 @@ linters:
           files: ["${base-path}/limits/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/turnout-go/turnout/event$
+            - github.com/turnout-go/turnout/registry$
+            - github.com/gofrs/flock
             - github.com/turnout-go/turnout/fault$
         route:
           list-mode: strict
           files: ["${base-path}/route/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/turnout-go/turnout/event$
             - github.com/turnout-go/turnout/fault$
             - github.com/turnout-go/turnout/registry$
             - github.com/turnout-go/turnout/limits$
             - github.com/cenkalti/backoff
+        event:
+          list-mode: strict
+          files: ["${base-path}/event/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/turnout-go/turnout/fault$
+            - github.com/turnout-go/turnout/registry$
+        cache:
+          list-mode: strict
+          files: ["${base-path}/cache/*.go", "!$test"]
+          allow:
+            - $gostd
+            - github.com/turnout-go/turnout/event$
+            - github.com/turnout-go/turnout/fault$
+            - github.com/turnout-go/turnout/registry$
+            - github.com/turnout-go/turnout/route$
+            - github.com/hashicorp/golang-lru
         tasks:
           list-mode: strict
           files: ["${base-path}/promptgen/*.go", "${base-path}/embeddings/*.go", "!$test"]
@@ -112,6 +133,8 @@ linters:
           files: ["${base-path}/providers/*.go", "!$test"]
           allow:
             - $gostd
+            - github.com/turnout-go/turnout/event$
+            - github.com/turnout-go/turnout/cache$
             - github.com/turnout-go/turnout/internal/suggest$
             - github.com/turnout-go/turnout/fault$
             - github.com/turnout-go/turnout/registry$
@@ -143,6 +166,7 @@ linters:
           files: ["${base-path}/turnout.go", "${base-path}/app.go", "!$test"]
           allow:
             - $gostd
+            - github.com/turnout-go/turnout/event$
             - github.com/turnout-go/turnout/registry$
             - github.com/turnout-go/turnout/limits$
             - github.com/turnout-go/turnout/route$

@@ -36,20 +36,28 @@ func repeatedKey(line int, key string) error {
 // File reads a file, which must exist: TOML if its name ends in .toml, JSON if
 // in .json, and else YAML or JSON. Its [Setting.Origin] is path.
 func File(path string) Source {
-	return sourceOf(func(contents) (layer, error) {
-		data, err := text.ReadFile(path, maxFileSize)
-		if err != nil {
-			return layer{}, fmt.Errorf("%s: %w", path, withoutPath(err))
+	return sourceOf(func(read contents) (_ layer, err error) {
+		data, watched := read[path]
+		if !watched {
+			if data, err = text.ReadFile(path, maxFileSize); err != nil {
+				return layer{}, fmt.Errorf("%s: %w", path, withoutPath(err))
+			}
 		}
-		switch strings.ToLower(filepath.Ext(path)) {
-		case ".toml":
-			return parse(path, data, parseTOML)
-		case ".json":
-			return parse(path, data, parseJSON)
-		default:
-			return parse(path, data, parseYAMLOrJSON)
-		}
+		parsed, err := parse(path, data, parserOf(path))
+		parsed.isFile, parsed.content = true, data
+		return parsed, err
 	})
+}
+
+func parserOf(path string) func([]byte) (map[string]any, error) {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".toml":
+		return parseTOML
+	case ".json":
+		return parseJSON
+	default:
+		return parseYAMLOrJSON
+	}
 }
 
 // YAML takes settings from text, such as an embedded file.

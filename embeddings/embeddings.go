@@ -33,6 +33,7 @@ var Task = registry.Task[Request, Answer]{
 	Prepare: Request.prepare,
 	Wrap:    inBatches,
 	Meter:   Answer.cost,
+	Reuse:   Answer.reused,
 }
 
 // Request is the texts to embed. Only Input is required.
@@ -65,6 +66,8 @@ type Result struct {
 	// Provider is the instance that embedded the last batch.
 	Provider string          `json:"provider"`
 	Attempts []route.Attempt `json:"attempts"`
+	// Cached says that the answer is that of an earlier, equal call, at no cost.
+	Cached bool `json:"cached,omitempty"`
 }
 
 // Embedder embeds texts. It is safe for concurrent use.
@@ -78,7 +81,7 @@ func New(router *route.Router) *Embedder { return &Embedder{router: router} }
 // Embed returns a vector for each text. See [route.Call] for its errors.
 func (e *Embedder) Embed(ctx context.Context, req Request, opts ...route.Option) (Result, error) {
 	routed, err := route.Call(ctx, e.router, Task, req, opts...)
-	return Result{Answer: routed.Output, Provider: routed.Provider, Attempts: routed.Attempts}, err
+	return Result{Answer: routed.Output, Provider: routed.Provider, Attempts: routed.Attempts, Cached: routed.Cached}, err
 }
 
 // Estimate checks req as Embed does, and says what it would cost. It sends nothing.
@@ -134,4 +137,9 @@ func (a Answer) LogValue() slog.Value {
 
 func (a Answer) cost() registry.Cost {
 	return registry.Cost{Model: a.Model, Tokens: a.Tokens, USD: a.CostUSD, Unknown: a.CostUnknown}
+}
+
+func (a Answer) reused() (Answer, error) {
+	a.Tokens, a.CostUSD, a.CostUnknown = 0, 0, false
+	return a, nil
 }

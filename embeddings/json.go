@@ -24,5 +24,6 @@ func (r Result) MarshalJSON() ([]byte, error) {
 		answerJSON
 		Provider string          `json:"provider"`
 		Attempts []route.Attempt `json:"attempts"`
-	}{r.toJSON(), r.Provider, r.Attempts})
+		Cached   bool            `json:"cached,omitempty"`
+	}{r.toJSON(), r.Provider, r.Attempts, r.Cached})
 }

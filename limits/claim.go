@@ -93,7 +93,9 @@ func (c *claim) overBudget(key string) error {
 	position := slices.IndexFunc(c.ticket.Budgets, func(m Meter) bool { return m.Key == key })
 	budget, needed := c.budgets[position], float64(c.ticket.Budgets[position].Amount)/nanoPerUSD
 	_, ends := budget.period(time.Now())
-	return budget.refusal("it has no room for this call, which may cost up to $%.4f", needed).WithRetryAfter(time.Until(ends))
+	return budget.refusal("it has no room for this call, which may cost up to $%.4f", needed).
+		WithFix("raise it, or cap the answer with maxTokens").
+		WithRetryAfter(time.Until(ends))
 }
 
 // leaseOnly is the ticket of a call that takes its slot back, having paid already.

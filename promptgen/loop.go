@@ -3,6 +3,7 @@ package promptgen
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -54,6 +55,8 @@ func (l Loop) Run(ctx context.Context, g *Generator, req Request, opts ...route.
 	if err != nil {
 		return run, err
 	}
+	// The steps share their start, so they go to the same member of a pool.
+	opts = append([]route.Option{route.Affinity(rand.Text())}, opts...)
 	for {
 		req.Messages = run.Messages
 		if err := l.affords(ctx, g, req, run, opts); err != nil {

@@ -19,6 +19,10 @@ var Task = registry.Task[Request, Answer]{
 	Wrap:    guard,
 	Finish:  Request.finish,
 	Meter:   Answer.cost,
+
+	WithModel:  Request.withModel,
+	Reuse:      Answer.reused,
+	Repeatable: true,
 }
 
 // Config is the "promptGen" section.
@@ -48,7 +52,7 @@ func (g *Generator) SetTimeouts(timeouts StreamTimeouts) { g.timeouts.Store(&tim
 func (g *Generator) Generate(ctx context.Context, req Request, opts ...route.Option) (Result, error) {
 	routed, err := route.Call(ctx, g.router, Task, req, opts...)
 	routed.Output.Meta.Provider = cmp.Or(routed.Output.Meta.Provider, routed.Provider)
-	return Result{Answer: routed.Output, Provider: routed.Provider, Attempts: routed.Attempts}, err
+	return Result{Answer: routed.Output, Provider: routed.Provider, Attempts: routed.Attempts, Cached: routed.Cached}, err
 }
 
 // Estimate checks req as Generate does, and says what it would cost on the

@@ -72,6 +72,11 @@ const (
 	CacheOneHour     CacheTTL = "1h"
 )
 
+func (r Request) withModel(model string) Request {
+	r.Model = model
+	return r
+}
+
 // CacheHints names the request's hints on caching, for [Meta.Ignored].
 func (r Request) CacheHints() []string {
 	var hints []string
@@ -102,6 +107,9 @@ func (r Request) textSize() int {
 		size += len(turn.Text)
 		for _, call := range turn.ToolCalls {
 			size += len(call.Input)
+		}
+		for _, thinking := range turn.Thinking {
+			size += len(thinking.Block)
 		}
 		for _, result := range turn.ToolResults {
 			size += len(result.Text)

@@ -16,6 +16,9 @@ type Result struct {
 	Provider string `json:"provider"`
 	// Attempts lists every try in order. The last is the one that answered.
 	Attempts []route.Attempt `json:"attempts"`
+	// Cached says that the answer is that of an earlier, equal call. It has no
+	// attempts, and no cost or usage.
+	Cached bool `json:"cached,omitempty"`
 }
 
 // Answer is what a handler returns. Only Text is required.
@@ -106,7 +109,8 @@ func (r Result) MarshalJSON() ([]byte, error) {
 		answerJSON
 		Provider string          `json:"provider"`
 		Attempts []route.Attempt `json:"attempts"`
-	}{r.toJSON(), r.Provider, r.Attempts})
+		Cached   bool            `json:"cached,omitempty"`
+	}{r.toJSON(), r.Provider, r.Attempts, r.Cached})
 }
 
 // LogValue gives the model and the answer's length, so that an answer that is
@@ -119,12 +123,26 @@ func (a Answer) LogValue() slog.Value {
 }
 
 func (a Answer) cost() registry.Cost {
-	return registry.Cost{
-		Model:   a.Meta.Model,
-		Tokens:  a.Usage.PromptTokens + a.Usage.CompletionTokens,
-		USD:     a.CostUSD,
-		Unknown: a.CostUnknown,
+	cost := registry.Cost{
+		Model:        a.Meta.Model,
+		Tokens:       a.Usage.PromptTokens + a.Usage.CompletionTokens,
+		OutputTokens: a.Usage.CompletionTokens,
+		USD:          a.CostUSD,
+		Unknown:      a.CostUnknown,
 	}
+	if list := a.Meta.ListCostUSD; list != nil {
+		cost.ListUSD = *list
+	}
+	return cost
+}
+
+// reused has no cost or usage, so that sums over results stay true.
+func (a Answer) reused() (Answer, error) {
+	a.CostUSD, a.CostUnknown, a.Usage, a.Meta.Usage = 0, false, Usage{}, BackendUsage{}
+	if a.Meta.ListCostUSD != nil {
+		a.Meta.ListCostUSD = new(0.0)
+	}
+	return a, nil
 }
 
 // withDefaults fills in what a handler may leave out.

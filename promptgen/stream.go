@@ -4,6 +4,7 @@ import (
 	"context"
 	"hash/maphash"
 	"iter"
+	"slices"
 
 	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/route"
@@ -51,7 +52,7 @@ func (g *Generator) Stream(ctx context.Context, req Request, opts ...route.Optio
 		s := &stream{yield: yield, leave: cancel, timeouts: *g.timeouts.Load()}
 		streamed := req
 		streamed.stream = s
-		result, err := g.Generate(ctx, streamed, opts...)
+		result, err := g.Generate(ctx, streamed, append(slices.Clip(opts), route.Live())...)
 		if err != nil {
 			s.deliver(Event{}, err)
 			return

@@ -11,6 +11,8 @@ type CLIConfig struct {
 	TextModel string `koanf:"textModel" doc:"The model for requests that name none, or one of another vendor."`
 	// ModelMap turns a request's model id into the CLI's, before any other rule.
 	ModelMap map[string]string `koanf:"modelMap" doc:"A request's model id, to the CLI's."`
+	// Prices are as an API provider's. A budget reserves by them.
+	Prices map[string]Price `koanf:"prices" doc:"Dollars for a million tokens, by model or for *."`
 	// Timeout bounds one call, without its wait in the lane.
 	Timeout time.Duration `koanf:"timeout" min:"1" doc:"The longest that one call may run."`
 	// WorkDir is where the private temp dirs are made. Empty means the system's.

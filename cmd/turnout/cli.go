@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"os"
 
+	"github.com/turnout-go/turnout/limits/valkey"
+
 	"github.com/spf13/cobra"
 	"go.uber.org/fx"
 
@@ -73,7 +75,7 @@ func (c *cli) withApp(ctx context.Context, work func(context.Context, session) e
 func (c *cli) start(ctx context.Context, file configFile, admit func(configFile, []config.Setting) error) (session, error) {
 	s := session{file: file}
 	options := []fx.Option{
-		claude.Module, codex.Module, anthropic.Module, openai.Module, echo.Module, turnout.OneShot,
+		claude.Module, codex.Module, anthropic.Module, openai.Module, echo.Module, valkey.Module, turnout.OneShot,
 		fx.Invoke(func(root config.Section, _ *providers.Supervisor) error {
 			s.settings = root.Settings()
 			return admit(file, s.settings)

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/redis/go-redis/v9/logging"
 	"github.com/spf13/cobra"
 )
 
@@ -20,6 +21,9 @@ func run() int {
 	// A later Ctrl-C ends a program that is stuck. One at once must not cut the
 	// clean-up short: wrappers such as timeout send their signal twice.
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
+
+	// Turnout says once that the store is down, where its client would at each try.
+	logging.Disable()
 
 	c := &cli{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	return c.exit(c.rootCommand().ExecuteContext(ctx))

@@ -31,8 +31,12 @@ func (f *providerFlag) options(known []string) []route.Option {
 	}
 	names := make([]string, len(f.names))
 	for i, name := range f.names {
-		resolved, _ := config.Resolve(strings.TrimSpace(name), known)
-		names[i] = cmp.Or(resolved, name)
+		provider, model, hasModel := strings.Cut(strings.TrimSpace(name), "/")
+		resolved, _ := config.Resolve(provider, known)
+		names[i] = cmp.Or(resolved, provider)
+		if hasModel {
+			names[i] += "/" + model
+		}
 	}
 	return []route.Option{route.Via(names...)}
 }

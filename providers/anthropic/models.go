@@ -5,21 +5,12 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/turnout-go/turnout/providers/internal/backend"
 )
 
-// aliases are the CLI's short names, which the API does not have.
-var aliases = map[string]string{
-	"opus":   "claude-opus-5-5",
-	"sonnet": "claude-sonnet-5-5",
-	"haiku":  "claude-haiku-5-5",
-	"fable":  "claude-fable-5-2",
-}
-
 func (dialect) Model(name string) string {
-	name, _, _ = strings.Cut(name, "[") // The CLI's "[1m]" for the long context.
-	if full, ok := aliases[strings.ToLower(name)]; ok {
-		return full
-	}
+	name = backend.FullModel(name)
 	if strings.HasPrefix(name, "claude-") {
 		return strings.ReplaceAll(name, ".", "-")
 	}

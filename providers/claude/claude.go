@@ -53,6 +53,7 @@ func open(config Config, memory *memoryBudget) (providers.Instance, error) {
 		Name:            typeName,
 		Install:         "npm install -g @anthropic-ai/claude-code",
 		Login:           "claude auth login",
+		DearestDefault:  "opus",
 		AccountVariable: "CLAUDE_CONFIG_DIR",
 		Withholds:       func(name string) bool { return withholds(name, config) },
 	}, config)

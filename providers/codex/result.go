@@ -37,8 +37,12 @@ func (p *provider) answer(c call, t *turn) (promptgen.Answer, error) {
 	if !t.completed {
 		return promptgen.Answer{}, p.failureOf(c, t)
 	}
-	answer := promptgen.Answer{Text: c.shape.Restore(t.text), CostUnknown: c.user.metered(), Usage: t.usage, Meta: c.meta}
+	answer := promptgen.Answer{Text: c.shape.Restore(t.text), Usage: t.usage, Meta: c.meta}
 	answer.Meta.Model = t.model
 	answer.Meta.Usage = promptgen.BackendUsage{InputTokens: t.usage.PromptTokens, OutputTokens: t.usage.CompletionTokens}
+	answer.Meta.ListCostUSD = p.tool.ListCost(answer)
+	if list := answer.Meta.ListCostUSD; c.user.metered() {
+		answer.CostUSD, answer.CostUnknown = *cmp.Or(list, new(0.0)), list == nil
+	}
 	return answer, nil
 }

@@ -47,7 +47,7 @@ func (h handler) Estimate(req promptgen.Request) (registry.Cost, error) {
 	if req.ToolChoice.Forces() {
 		return registry.Cost{}, fault.Unsupported.Errorf("it has no model to call a tool")
 	}
-	return registry.Cost{Model: typeName}, nil
+	return registry.Cost{Model: typeName, Billing: registry.Free}, nil
 }
 
 func (h handler) Handle(_ context.Context, req promptgen.Request) (promptgen.Answer, error) {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/turnout-go/turnout/providers/internal/backend"
+
 	"github.com/turnout-go/turnout/config"
 	"github.com/turnout-go/turnout/internal/suggest"
 	"github.com/turnout-go/turnout/providers/internal/api"
@@ -18,7 +20,7 @@ const compatibleBatch = 32
 //go:embed presets.yaml
 var presetsFile string
 
-var presets = sync.OnceValue(func() map[string]preset { return api.Data[map[string]preset](presetsFile) })
+var presets = sync.OnceValue(func() map[string]preset { return backend.Data[map[string]preset](presetsFile) })
 
 // A preset is one host, and the ways in which it differs from OpenAI's own.
 // presets.yaml explains the keys.

@@ -8,6 +8,7 @@ import (
 	"github.com/turnout-go/turnout/embeddings"
 	"github.com/turnout-go/turnout/internal/wire/embed"
 	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/providers/internal/price"
 	"github.com/turnout-go/turnout/registry"
 )
 
@@ -29,9 +30,7 @@ func (h *Embeddings) model(req embeddings.Request) string {
 
 // Estimate prices the texts.
 func (h *Embeddings) Estimate(req embeddings.Request) (registry.Cost, error) {
-	usage := promptgen.Usage{PromptTokens: req.RoughTokens()}
-	price, known := h.Client.price(h.model(req))
-	return registry.Cost{Model: h.model(req), Tokens: usage.PromptTokens, USD: cost(price, usage, 0), Unknown: !known}, h.Client.unset
+	return h.Client.estimate(h.model(req), promptgen.Usage{PromptTokens: req.RoughTokens()}, 0), h.Client.unset
 }
 
 // Handle embeds one batch.
@@ -49,8 +48,8 @@ func (h *Embeddings) Handle(ctx context.Context, req embeddings.Request) (answer
 		return embeddings.Answer{}, err
 	}
 
-	price, known := h.Client.price(req.Model)
-	answer.CostUSD = cost(price, promptgen.Usage{PromptTokens: answer.Tokens}, 0)
-	answer.CostUnknown = !known || answer.Tokens == 0 && !isFree(price)
+	rates, known := h.Client.price(req.Model)
+	answer.CostUSD = price.Of(rates, promptgen.Usage{PromptTokens: answer.Tokens}, 0)
+	answer.CostUnknown = !known || answer.Tokens == 0 && !price.IsFree(rates)
 	return answer, nil
 }

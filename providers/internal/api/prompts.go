@@ -11,6 +11,7 @@ import (
 	"github.com/turnout-go/turnout/internal/schema"
 	"github.com/turnout-go/turnout/internal/wire"
 	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/providers/internal/price"
 	"github.com/turnout-go/turnout/registry"
 )
 
@@ -46,8 +47,7 @@ func (p *Prompts) Estimate(req promptgen.Request) (registry.Cost, error) {
 		return registry.Cost{}, err
 	}
 	usage := promptgen.Usage{PromptTokens: req.RoughTokens(), CompletionTokens: req.MaxTokens}
-	price, known := p.Client.price(model)
-	return registry.Cost{Model: model, Tokens: usage.PromptTokens + usage.CompletionTokens, USD: cost(price, usage, 0), Unknown: !known}, nil
+	return p.Client.estimate(model, usage, cmp.Or(req.MaxTokens, p.Client.Config.MaxTokens, longestAnswer)), nil
 }
 
 // Handle makes one request.
@@ -108,9 +108,9 @@ func (p *Prompts) bill(reply *wire.Reply, model string) (usd float64, unknown bo
 	if reply.BilledUSD != nil && p.Client.Host.EveryVendor {
 		return *reply.BilledUSD, false
 	}
-	price, known := p.Client.price(model)
-	if !known || !reply.Counted && !isFree(price) {
+	rates, known := p.Client.price(model)
+	if !known || !reply.Counted && !price.IsFree(rates) {
 		return 0, true
 	}
-	return cost(price, reply.Usage, reply.HourCacheTokens), false
+	return price.Of(rates, reply.Usage, reply.HourCacheTokens), false
 }

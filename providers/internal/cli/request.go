@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/turnout-go/turnout/promptgen"
-	"github.com/turnout-go/turnout/registry"
 )
 
 // System returns a request's system prompt. Both CLIs take a blank one for none,
@@ -23,12 +21,6 @@ func Effort(reasoning promptgen.Reasoning) string {
 		return string(promptgen.ReasoningLow)
 	}
 	return string(reasoning)
-}
-
-// Estimate returns the cost of a call: nothing on a plan, and unknown with a
-// key, as the CLIs have no price table.
-func (t *Tool) Estimate(req promptgen.Request, model string, metered bool) (registry.Cost, error) {
-	return registry.Cost{Model: cmp.Or(model, "default"), Tokens: req.RoughTokens() + req.MaxTokens, Unknown: metered}, t.Ready()
 }
 
 // Meta returns what can be said of a call before its answer.

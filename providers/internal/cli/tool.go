@@ -25,6 +25,8 @@ type Program struct {
 	Install, Login string
 	// AccountVariable names the folder that holds the CLI's login.
 	AccountVariable string
+	// DearestDefault is the dearest model that the CLI picks by itself, if that is known.
+	DearestDefault string
 	// Withholds reports whether a variable of this process, named in upper case,
 	// is kept from the CLI unless the config passes it.
 	Withholds func(name string) bool

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/providers"
+	"github.com/turnout-go/turnout/providers/internal/price"
+	"github.com/turnout-go/turnout/registry"
+)
+
+// longAnswer is what a budget reserves for, as neither CLI takes a cap.
+const longAnswer = 32_000
+
+func (t *Tool) price(model string) (providers.Price, bool) {
+	model = cmp.Or(model, t.program.DearestDefault)
+	if configured, ok := price.Configured(t.Config.Prices, model); ok {
+		return configured, true
+	}
+	return price.BuiltIn(model)
+}
+
+// Estimate returns the cost of a call, which on a plan is only a list cost.
+func (t *Tool) Estimate(req promptgen.Request, model string, metered bool) (registry.Cost, error) {
+	usage := promptgen.Usage{PromptTokens: req.RoughTokens(), CompletionTokens: req.MaxTokens}
+	rates, known := t.price(model)
+	cost := registry.Cost{
+		Model:   cmp.Or(model, "default"),
+		Tokens:  usage.PromptTokens + usage.CompletionTokens,
+		MostUSD: price.Most(rates, usage.PromptTokens, longAnswer),
+	}
+	if usd := price.Of(rates, usage, 0); metered {
+		cost.USD, cost.Unknown = usd, !known
+	} else {
+		cost.ListUSD, cost.Billing = usd, registry.OnPlan
+	}
+	return cost, t.Ready()
+}
+
+// ListCost prices an answer by its tokens. It returns nil if it cannot.
+func (t *Tool) ListCost(answer promptgen.Answer) *float64 {
+	rates, known := t.price(answer.Meta.Model)
+	if !known || answer.Usage.PromptTokens == 0 {
+		return nil
+	}
+	return new(price.Of(rates, answer.Usage, 0))
+}
