@@ -11,10 +11,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/fx"
 
 	"github.com/turnout-go/turnout"
 	"github.com/turnout-go/turnout/config"
 	"github.com/turnout-go/turnout/internal/doctest"
+	"github.com/turnout-go/turnout/limits/valkey"
 	"github.com/turnout-go/turnout/providers/anthropic"
 	"github.com/turnout-go/turnout/providers/claude"
 	"github.com/turnout-go/turnout/providers/codex"
@@ -43,8 +45,11 @@ func TestGoInTheDocsIsCompiled(t *testing.T) {
 func withoutSpace(code string) string { return strings.Join(strings.Fields(code), "") }
 
 func TestYAMLInTheDocsLoads(t *testing.T) {
-	for _, block := range doctest.Blocks(t, ".", "yaml") {
-		app, err := turnout.Start(t.Context(), config.YAML(block.Code), claude.Module, codex.Module, anthropic.Module, openai.Module, echo.Module)
+	modules := fx.Options(claude.Module, codex.Module, anthropic.Module, openai.Module, echo.Module, valkey.Module)
+	blocks := doctest.Blocks(t, ".", "yaml")
+	t.Chdir(t.TempDir())
+	for _, block := range blocks {
+		app, err := turnout.Start(t.Context(), config.YAML(block.Code), modules)
 
 		require.NoError(t, err, "%s:\n%s", block.Page, block.Code)
 		require.NoError(t, app.Stop(context.Background()))

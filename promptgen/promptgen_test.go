@@ -79,7 +79,7 @@ func TestAResultHasItsDocumentedForm(t *testing.T) {
 		"usage": {"promptTokens": 11, "completionTokens": 7, "cachedTokens": 0, "cacheWriteTokens": 0},
 		"meta": {"provider": "fake", "model": "m1"},
 		"attempts": [{"provider": "down", "class": "unavailable", "reason": "unsupported"}, {"provider": "up"}]}`, string(encoded))
-	assert.Equal(t, registry.Cost{Model: "m1", Tokens: 18, USD: 0.5}, result.Attempts[1].Cost)
+	assert.Equal(t, registry.Cost{Model: "m1", Tokens: 18, OutputTokens: 7, USD: 0.5}, result.Attempts[1].Cost)
 }
 
 func TestAGeneratorDescribesItselfWithoutACall(t *testing.T) {

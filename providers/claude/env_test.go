@@ -99,10 +99,10 @@ func TestAHostIsWithheldWithItsKeyUnlessItIsLocal(t *testing.T) {
 	}
 }
 
-func TestAnEstimateIsUnknownIfTheUsersSettingsPay(t *testing.T) {
+func TestAnEstimateIsBilledIfTheUsersSettingsPay(t *testing.T) {
 	fake := answering(t)
 	app := fake.Start()
-	for content, unknown := range map[string]bool{
+	for content, billed := range map[string]bool{
 		`{"apiKeyHelper":"get-key"}`:                      true,
 		`{"env":{"ANTHROPIC_AUTH_TOKEN":"made-up"}}`:      true,
 		`{"env":{"ANTHROPIC_AUTH_TOKEN":"","OTHER":"1"}}`: false,
@@ -110,7 +110,7 @@ func TestAnEstimateIsUnknownIfTheUsersSettingsPay(t *testing.T) {
 		fake.WriteHome(".claude/settings.json", content)
 		quote, err := app.PromptGen.Estimate(t.Context(), promptgen.Request{Prompt: "Say ok."})
 		require.NoError(t, err)
-		assert.Equal(t, unknown, quote.Unknown, content)
+		assert.Equal(t, billed, quote.USD > 0, content)
 	}
 }
 

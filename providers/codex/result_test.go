@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/turnout-go/turnout/providers"
+
 	"github.com/stretchr/testify/assert"
 
 	"github.com/turnout-go/turnout/promptgen"
@@ -55,4 +57,17 @@ func TestTheCostIsUnknownUnlessAPlanPays(t *testing.T) {
 		result, _ := fake.Answer(promptgen.Request{})
 		assert.Equal(t, tc.unknown, result.CostUnknown, name)
 	}
+}
+
+func TestAKnownPriceGivesAListCostAndWithAKeyABill(t *testing.T) {
+	fake := clitest.Codex(t, clitest.Prints(clitest.CodexSays("ok").Stdout[0], `{"type":"turn.completed","usage":{"input_tokens":30,"output_tokens":7}}`))
+	fake.Config.Prices = map[string]providers.Price{"*": {Input: 1e6, Output: 1e6}}
+	onPlan, _ := fake.Answer(promptgen.Request{})
+	fake.Config.Env["OPENAI_API_KEY"] = "made-up"
+	billed, _ := fake.Answer(promptgen.Request{})
+
+	assert.Equal(t, new(37.0), onPlan.Meta.ListCostUSD)
+	assert.Zero(t, onPlan.CostUSD)
+	assert.InDelta(t, 37, billed.CostUSD, 1e-9)
+	assert.False(t, billed.CostUnknown)
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/turnout-go/turnout/providers"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -63,15 +65,22 @@ func TestABadRequestSpawnsNothing(t *testing.T) {
 	})
 }
 
-func TestAnEstimateIsFreeOnAPlanAndUnknownWithAKey(t *testing.T) {
+func TestAnEstimateIsAListCostOnAPlanAndBilledWithAKey(t *testing.T) {
 	forEachCLI(t, func(t *testing.T, p program) {
 		fake := p.answering(t)
-		for key, unknown := range map[string]bool{"": false, "made-up": true} {
+		fake.Config.TextModel = "m"
+		estimate := func(key string) registry.Cost {
 			fake.Config.Env[p.key] = key
 			quote, err := fake.Start().PromptGen.Estimate(t.Context(), promptgen.Request{Prompt: "12345678"})
 			require.NoError(t, err)
-			assert.Equal(t, registry.Cost{Model: "default", Tokens: 2, Unknown: unknown}, quote.Cost)
+			return quote.Cost
 		}
+
+		assert.Equal(t, registry.Cost{Model: "m", Tokens: 2, Billing: registry.OnPlan}, estimate(""))
+		assert.Equal(t, registry.Cost{Model: "m", Tokens: 2, Unknown: true}, estimate("made-up"))
+		fake.Config.Prices = map[string]providers.Price{"m": {Input: 1e6, Output: 1e6}}
+		assert.Equal(t, registry.Cost{Model: "m", Tokens: 2, ListUSD: 2, MostUSD: 34_008, Billing: registry.OnPlan}, estimate(""))
+		assert.Equal(t, registry.Cost{Model: "m", Tokens: 2, USD: 2, MostUSD: 34_008}, estimate("made-up"))
 		assert.Empty(t, fake.Runs())
 	})
 }
