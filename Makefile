@@ -7,6 +7,9 @@ RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 CORE := . ./fault ./registry ./limits ./route ./promptgen ./config ./providers ./internal/schema ./internal/proc
 CLIS := integration/node_modules/.package-lock.json
 PEERS := integration/bench/peers/node_modules/.package-lock.json
+SERVERS := integration/.conda/.installed
+# fantasy's requirements clash with those of the integration module.
+BENCH_MODULES := integration/bench/trial integration/bench/fantasy
 
 .PHONY: help run build test test-integration soak bench lint cover fuzz
 
@@ -22,13 +25,13 @@ build: ## Build bin/turnout
 test: ## Run the tests that need only Go
 	go test $(RACE) ./...
 
-test-integration: $(CLIS) ## Run the real CLIs against a loopback mock (needs npm)
+test-integration: $(CLIS) $(if $(LLAMA_SERVER),,$(SERVERS)) ## Test on the real CLIs, SDKs and llama-server (needs npm and micromamba)
 	cd integration && go test $(RACE) -count=1 -p 1 -timeout 30m ./...
 
 soak: $(CLIS) ## Make 2,000 calls at once on each real CLI, with cancels and kills
 	cd integration && go test $(RACE) -count=1 -timeout 30m -v -run '^TestSoak$$' . -soak 2000
 
-bench: $(CLIS) $(PEERS) ## Measure beside the SDKs, into docs/performance.md; SUITE=name for one
+bench: $(if $(filter http route,$(SUITE)),,$(CLIS) $(PEERS)) ## Measure beside the SDKs, into docs/performance.md; SUITE=name for one
 	@test -z "$(SUITE)" || grep -qis '^func Test$(SUITE)(t ' integration/bench/*_test.go || \
 		{ echo "no suite $(SUITE): docs/performance.md names them"; exit 1; }
 	cd integration && go test -tags bench -count=1 -timeout 30m -v -run '(?i)^Test$(or $(SUITE),.*)$$' ./bench -scale $(or $(SCALE),1)
@@ -40,6 +43,7 @@ lint: ## Check format, types and style, for Linux, macOS and Windows
 	go mod tidy -diff
 	$(LINT) run ./...
 	cd integration && go vet -tags bench ./... && go mod tidy -diff && $(LINT) run --build-tags bench ./...
+	for module in $(BENCH_MODULES); do (cd $$module && go vet ./... && go mod tidy -diff && $(LINT) run ./...) || exit 1; done
 
 cover: ## Fail if a core package has under 90% test coverage
 	@.ci/cover 90 $(CORE)
@@ -53,3 +57,8 @@ $(CLIS): integration/package-lock.json
 # The SDKs' own copies of the CLIs are left out: they run the ones above.
 $(PEERS): integration/bench/peers/package-lock.json
 	cd integration/bench/peers && npm ci --ignore-scripts --omit=optional --no-audit --no-fund
+
+$(SERVERS): integration/conda.txt
+	rm -rf $(@D)
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --override-channels --channel conda-forge --file $<
+	touch $@

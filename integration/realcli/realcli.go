@@ -1,7 +1,7 @@
-// Package realcli finds the pinned Claude Code and Codex CLIs that "npm ci"
-// installs in the integration module.
+// Package realcli finds the pinned Claude Code and Codex CLIs, and the servers,
+// that "make test-integration" installs in the integration module.
 //
-// A missing CLI fails the test and never skips it, so that a broken install
+// A missing program fails the test and never skips it, so that a broken install
 // cannot pass for a green run.
 package realcli
 
