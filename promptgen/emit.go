@@ -45,6 +45,8 @@ type emitter struct {
 
 	silence *time.Timer
 	alive   atomic.Bool
+	// sending is set while the caller has an event.
+	sending atomic.Bool
 }
 
 // attempt runs a handler, and watches it.
@@ -54,6 +56,7 @@ func (s *stream) attempt(ctx context.Context, req Request, handler registry.Hand
 	defer e.cancel(nil)
 	e.allowSilence(e.stream.timeouts.FirstToken)
 	defer e.allowSilence(0)
+	defer context.AfterFunc(ctx, e.abandonIfBlocked)()
 
 	req.emitter = e
 	answer, err := handler.Handle(e.ctx, req)
@@ -81,12 +84,11 @@ func (e *emitter) emit(text string) {
 }
 
 func (e *emitter) send(text string) {
-	if e.ctx.Err() != nil {
+	e.sending.Store(true)
+	defer e.sending.Store(false)
+	if e.call.Err() != nil || e.ctx.Err() != nil {
 		return
 	}
-	// A caller that cancels may never come back for the next event, which leaves
-	// the handler blocked here.
-	defer context.AfterFunc(e.call, func() { route.Abandon(e.call) })()
 
 	var provider string
 	if !e.stream.started {
@@ -94,6 +96,14 @@ func (e *emitter) send(text string) {
 		provider = route.ProviderOf(e.ctx)
 	}
 	e.stream.sendText(provider, text)
+}
+
+// A caller that cancels may never come back for the next event, which leaves the
+// handler blocked in send.
+func (e *emitter) abandonIfBlocked() {
+	if e.sending.Load() {
+		route.Abandon(e.call)
+	}
 }
 
 // allowSilence restarts the watch on the provider. 0 allows any.

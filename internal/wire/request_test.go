@@ -97,6 +97,18 @@ func TestThinkingGoesBackInItsPlaces(t *testing.T) {
 	}
 }
 
+func TestThePhaseOfATextGoesBackToItsSource(t *testing.T) {
+	reply, err := responses.Format{}.Decode([]byte(`{"status":"completed","output":[`+
+		`{"type":"message","phase":"commentary","content":[{"type":"output_text","text":"Looking."}]},`+
+		`{"type":"function_call","call_id":"a","name":"f","arguments":"{}"}]}`), anyCall)
+	require.NoError(t, err)
+
+	next := goOn(reply.Message())
+	assert.Contains(t, encode(t, responses.Format{}, next), `"content":"Looking.","phase":"commentary"`)
+	next.Source = "other/m"
+	assert.NotContains(t, encode(t, responses.Format{}, next), "phase")
+}
+
 func TestThinkingThatNothingFollowsIsLeftOut(t *testing.T) {
 	for name, block := range map[string]string{
 		"messages":  `{"type":"thinking","thinking":"unfinished"}`,

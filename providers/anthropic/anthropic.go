@@ -51,5 +51,5 @@ func open(app api.App, name string, config Config) (providers.Instance, error) {
 		return providers.Instance{}, err
 	}
 	prompts := &api.Prompts{Dialect: dialect{}, Client: client, Type: typeName, Name: name, URL: client.URL("v1/messages")}
-	return client.Instance("v1/models", promptgen.Task.Bind(prompts)), nil
+	return client.Instance("v1/models", "v1/messages", promptgen.Task.Bind(prompts)), nil
 }

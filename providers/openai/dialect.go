@@ -37,7 +37,7 @@ type dialect struct {
 
 func newDialect(host preset, api API) (d dialect, path string) {
 	if api == Responses {
-		return dialect{responses.Format{}, host, api}, "responses"
+		return dialect{responses.Format{ChatSchema: host.ResponsesViaChat, HidesCuts: host.ResponsesViaChat}, host, api}, "responses"
 	}
 	format := chat.Format{
 		MaxCompletionTokens: host.MaxCompletionTokens,

@@ -80,7 +80,7 @@ func open(app api.App, name string, config Config) (providers.Instance, error) {
 			Client: client, URL: client.URL("embeddings"), Offered: offer(host, config), Packed: host.PackedVectors,
 		}))
 	}
-	return client.Instance("models", handlers...), nil
+	return client.Instance("models", path, handlers...), nil
 }
 
 func offer(host preset, config Config) embeddings.Offer {

@@ -32,6 +32,7 @@ type preset struct {
 	CallIDLength        int      `koanf:"callIdLength"`
 	WantsThought        bool     `koanf:"wantsThought"`
 	WantsSignature      bool     `koanf:"wantsSignature"`
+	ResponsesViaChat    bool     `koanf:"responsesViaChat"`
 	NoSchemas           bool     `koanf:"noSchemas"`
 	NoImages            bool     `koanf:"noImages"`
 	NoForcedTools       bool     `koanf:"noForcedTools"`

@@ -9,6 +9,7 @@
 #   local                people run it themselves, so on this machine it is free
 #   oneModel             it answers with the model that it has loaded, whatever is named
 #   responses            it has the Responses API
+#   responsesViaChat     there it takes a schema as in Chat Completions, and reports no token limit
 #   maxCompletionTokens  that is its name for max_tokens
 #   noStreamOptions      it refuses stream_options
 #   callIdLength         its tool call ids are exactly so many letters and digits
@@ -49,6 +50,7 @@ llama.cpp:
   openModels: true
   local: true
   oneModel: true
+  responsesViaChat: true
   responses: true
   noNamedTool: true
   embedBatch: 32

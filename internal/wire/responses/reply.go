@@ -2,6 +2,7 @@ package responses
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/turnout-go/turnout/internal/wire"
 	"github.com/turnout-go/turnout/promptgen"
@@ -29,6 +30,7 @@ type replyItem struct {
 	Type      string          `json:"type"`
 	ID        string          `json:"id"`
 	Content   []part          `json:"content"`
+	Phase     string          `json:"phase"`
 	CallID    string          `json:"call_id"`
 	Name      string          `json:"name"`
 	Arguments string          `json:"arguments"`
@@ -37,15 +39,15 @@ type replyItem struct {
 }
 
 // Decode reads a reply that is not streamed.
-func (Format) Decode(body []byte, call *wire.Call) (wire.Reply, error) {
+func (f Format) Decode(body []byte, call *wire.Call) (wire.Reply, error) {
 	var r reply
 	if err := wire.Unmarshal(body, &r); err != nil {
 		return wire.Reply{}, err
 	}
-	return r.translate(call)
+	return r.translate(f, call)
 }
 
-func (r *reply) translate(call *wire.Call) (wire.Reply, error) {
+func (r *reply) translate(f Format, call *wire.Call) (wire.Reply, error) {
 	if r.Error != nil {
 		return wire.Reply{}, r.Error
 	}
@@ -54,10 +56,13 @@ func (r *reply) translate(call *wire.Call) (wire.Reply, error) {
 	}
 
 	var out wire.Reply
+	r.keepPhase(&out, call)
 	for _, output := range r.Output {
 		output.addTo(&out, call)
 	}
-	if err := out.Finish(r.Status == "incomplete"); err != nil {
+	// llama-server calls an answer completed that it has cut.
+	atCap := call.MaxTokens > 0 && r.Usage != nil && r.Usage.Output == call.MaxTokens
+	if err := out.Finish(r.Status == "incomplete" || f.HidesCuts && atCap); err != nil {
 		return wire.Reply{}, err
 	}
 	out.Refused = out.Refused || r.Incomplete.Reason == "content_filter"
@@ -73,6 +78,18 @@ func (r *reply) translate(call *wire.Call) (wire.Reply, error) {
 		}
 	}
 	return out, nil
+}
+
+// keepPhase notes whether the text is a remark on the way or the final answer, which
+// the model needs back with it.
+func (r *reply) keepPhase(out *wire.Reply, call *wire.Call) {
+	for _, output := range slices.Backward(r.Output) {
+		if output.Phase != "" {
+			block, _ := wire.Marshal(&item{Type: "message", Phase: output.Phase})
+			out.Think(call, false, block)
+			return
+		}
+	}
 }
 
 func (i *replyItem) addTo(out *wire.Reply, call *wire.Call) {

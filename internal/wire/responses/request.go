@@ -2,14 +2,20 @@
 package responses
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"github.com/turnout-go/turnout/internal/wire"
 	"github.com/turnout-go/turnout/promptgen"
 )
 
-// Format is the [wire.Format].
-type Format struct{}
+// Format is the [wire.Format]. Its fields are the ways in which a host differs.
+type Format struct {
+	// ChatSchema is for a host that ignores text.format, and takes response_format.
+	ChatSchema bool
+	// HidesCuts is for a host whose status does not tell of the token limit.
+	HidesCuts bool
+}
 
 type request struct {
 	Model        string   `json:"model,omitempty"`
@@ -25,6 +31,7 @@ type request struct {
 	Text       struct {
 		Format textFormat `json:"format"`
 	} `json:"text,omitzero"`
+	ChatFormat *chatFormat `json:"response_format,omitempty"`
 	// Store is always false. Else the host keeps the prompt and the answer.
 	Store  bool `json:"store"`
 	Stream bool `json:"stream,omitempty"`
@@ -35,6 +42,7 @@ type item struct {
 	Type    string `json:"type"`
 	Role    string `json:"role,omitempty"`
 	Content any    `json:"content,omitempty"` // a text, or a list of parts
+	Phase   string `json:"phase,omitempty"`
 
 	CallID    string  `json:"call_id,omitempty"`
 	Name      string  `json:"name,omitempty"`
@@ -69,8 +77,13 @@ type textFormat struct {
 	Strict bool            `json:"strict"`
 }
 
+type chatFormat struct {
+	Type   string     `json:"type"`
+	Schema textFormat `json:"json_schema"`
+}
+
 // Encode returns the body of a request.
-func (Format) Encode(call *wire.Call) ([]byte, error) {
+func (f Format) Encode(call *wire.Call) ([]byte, error) {
 	req := request{
 		Model:        call.Model,
 		Instructions: call.System,
@@ -99,6 +112,9 @@ func (Format) Encode(call *wire.Call) ([]byte, error) {
 	if call.ResponseSchema != nil {
 		req.Text.Format = textFormat{Type: "json_schema", Name: "answer", Schema: call.ResponseSchema, Strict: true}
 	}
+	if f.ChatSchema && call.ResponseSchema != nil {
+		req.ChatFormat = &chatFormat{Type: "json_schema", Schema: req.Text.Format}
+	}
 	return wire.Marshal(&req)
 }
 
@@ -107,7 +123,7 @@ func appendUser(items []item, turn promptgen.Message) []item {
 		items = append(items, item{Type: "function_call_output", CallID: wire.CallID(result.ID, 0), Output: new(wire.ResultText(result))})
 	}
 	if len(turn.Images) == 0 {
-		return appendText(items, turn)
+		return appendText(items, turn, "")
 	}
 	var parts []part
 	for _, image := range turn.Images {
@@ -119,24 +135,26 @@ func appendUser(items []item, turn promptgen.Message) []item {
 	return append(items, item{Type: "message", Role: "user", Content: parts})
 }
 
-func appendText(items []item, turn promptgen.Message) []item {
+func appendText(items []item, turn promptgen.Message, phase string) []item {
 	if turn.Text == "" {
 		return items
 	}
-	return append(items, item{Type: "message", Role: string(turn.Role), Content: turn.Text})
+	return append(items, item{Type: "message", Role: string(turn.Role), Content: turn.Text, Phase: phase})
 }
 
 func appendAssistant(items []item, turn promptgen.Message, call *wire.Call) []item {
+	var phase string
 	think := func(place int) {
 		for _, raw := range call.ThinkingAt(turn, place) {
 			var thought item
 			if wire.Unmarshal(raw, &thought) == nil && thought.Type == "reasoning" {
 				items = append(items, thought)
 			}
+			phase = cmp.Or(thought.Phase, phase)
 		}
 	}
 	think(0)
-	items = appendText(items, turn)
+	items = appendText(items, turn, phase)
 	think(1)
 	for i, made := range turn.ToolCalls {
 		items = append(items, item{Type: "function_call", CallID: wire.CallID(made.ID, 0), Name: made.Name, Arguments: string(wire.Arguments(made))})

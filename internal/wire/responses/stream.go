@@ -28,7 +28,7 @@ type assembly struct {
 }
 
 // DecodeStream reads a streamed reply.
-func (Format) DecodeStream(body io.Reader, call *wire.Call, emit func(string)) (wire.Reply, error) {
+func (f Format) DecodeStream(body io.Reader, call *wire.Call, emit func(string)) (wire.Reply, error) {
 	a := &assembly{emit: emit}
 	if err := wire.ReadEvents(body, a.read); err != nil {
 		return wire.Reply{}, err
@@ -36,7 +36,7 @@ func (Format) DecodeStream(body io.Reader, call *wire.Call, emit func(string)) (
 	if len(a.reply.Output) == 0 {
 		a.reply.Output = a.items
 	}
-	return a.reply.translate(call)
+	return a.reply.translate(f, call)
 }
 
 func (a *assembly) read(data []byte) (last bool, err error) {
