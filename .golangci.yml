@@ -116,6 +116,7 @@ linters:
             - github.com/turnout-go/turnout/internal/
             - github.com/turnout-go/turnout/promptgen$
             - github.com/turnout-go/turnout/embeddings$
+            - github.com/turnout-go/turnout/fault$
             - github.com/go-json-experiment/json
             - github.com/tmaxmax/go-sse
         config:

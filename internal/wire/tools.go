@@ -35,13 +35,19 @@ func (r *Reply) Call(id, name string, arguments []byte) {
 	if id == "" || slices.ContainsFunc(r.ToolCalls, func(call promptgen.ToolCall) bool { return call.ID == id }) {
 		id = "call_" + rand.Text()
 	}
+	r.ToolCalls = append(r.ToolCalls, promptgen.ToolCall{ID: id, Name: name, Input: asInput(arguments)})
+}
+
+// asInput makes JSON of whatever a model wrote as a tool's arguments.
+func asInput(arguments []byte) json.RawMessage {
 	switch written := bytes.TrimSpace(arguments); {
 	case len(written) == 0, string(written) == "null":
-		arguments = []byte("{}")
+		return json.RawMessage("{}")
 	case !json.Valid(arguments):
-		arguments, _ = json.Marshal(string(arguments)) // A string always encodes.
+		return Written(new(string(arguments)))
+	default:
+		return arguments
 	}
-	r.ToolCalls = append(r.ToolCalls, promptgen.ToolCall{ID: id, Name: name, Input: arguments})
 }
 
 // Finish sets why the model stopped. Hosts disagree on that for a tool call.

@@ -1,5 +1,5 @@
 // Package wire is what the vendors' HTTP formats have in common. Each package
-// under it turns one format to and from the types of a task.
+// under it turns one format to and from the types of a task, for a client and for a host.
 //
 // Requests are written with encoding/json, which is the faster at long texts.
 // Replies are read with its successor, which is twice as fast at stream events.

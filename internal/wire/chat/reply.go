@@ -42,9 +42,9 @@ type usage struct {
 		CacheWrite int `json:"cache_write_tokens"`
 	} `json:"prompt_tokens_details"`
 	// CacheHits is DeepSeek's name for the cached tokens.
-	CacheHits int `json:"prompt_cache_hit_tokens"`
+	CacheHits int `json:"prompt_cache_hit_tokens,omitzero"`
 	// Cost is in dollars from OpenRouter, and an object from others.
-	Cost jsontext.Value `json:"cost"`
+	Cost jsontext.Value `json:"cost,omitzero"`
 }
 
 // content is a text. Mistral's reasoning models give a list of parts in its place.

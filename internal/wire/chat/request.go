@@ -55,7 +55,8 @@ type part struct {
 }
 
 type imageURL struct {
-	URL string `json:"url"`
+	URL    string `json:"url"`
+	Detail string `json:"detail,omitempty"`
 }
 
 type tool struct {
@@ -153,7 +154,7 @@ func (f Format) conversation(call *wire.Call) []message {
 func parts(turn promptgen.Message) []part {
 	var parts []part
 	for _, image := range turn.Images {
-		parts = append(parts, part{Type: "image_url", ImageURL: imageURL{wire.DataURL(image)}})
+		parts = append(parts, part{Type: "image_url", ImageURL: imageURL{URL: wire.DataURL(image)}})
 	}
 	if turn.Text != "" {
 		parts = append(parts, part{Type: "text", Text: turn.Text})

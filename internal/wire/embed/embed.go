@@ -27,11 +27,13 @@ type reply struct {
 		Index     int    `json:"index"`
 		Embedding vector `json:"embedding"`
 	} `json:"data"`
-	Usage struct {
-		Prompt int `json:"prompt_tokens"`
-		Total  int `json:"total_tokens"`
-	} `json:"usage"`
+	Usage usage       `json:"usage"`
 	Error *wire.Error `json:"error"`
+}
+
+type usage struct {
+	Prompt int `json:"prompt_tokens"`
+	Total  int `json:"total_tokens"`
 }
 
 // vector is a list of numbers, or the same packed in base64.

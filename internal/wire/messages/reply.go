@@ -37,7 +37,7 @@ type usage struct {
 	CacheWrite    int `json:"cache_creation_input_tokens"`
 	CacheCreation struct {
 		Hour int `json:"ephemeral_1h_input_tokens"`
-	} `json:"cache_creation"`
+	} `json:"cache_creation,omitzero"`
 }
 
 // Decode reads a reply that is not streamed.

@@ -12,18 +12,26 @@ type reply struct {
 	Model      string      `json:"model"`
 	Status     string      `json:"status"`
 	Output     []replyItem `json:"output"`
-	Incomplete struct {
-		Reason string `json:"reason"`
-	} `json:"incomplete_details"`
-	Usage *struct {
-		Input   int `json:"input_tokens"`
-		Output  int `json:"output_tokens"`
-		Details struct {
-			Cached     int `json:"cached_tokens"`
-			CacheWrite int `json:"cache_write_tokens"`
-		} `json:"input_tokens_details"`
-	} `json:"usage"`
-	Error *wire.Error `json:"error"`
+	Incomplete incomplete  `json:"incomplete_details"`
+	Usage      *usage      `json:"usage"`
+	Error      *wire.Error `json:"error"`
+}
+
+type incomplete struct {
+	Reason string `json:"reason"`
+}
+
+type usage struct {
+	Input   int `json:"input_tokens"`
+	Output  int `json:"output_tokens"`
+	Total   int `json:"total_tokens"`
+	Details struct {
+		Cached     int `json:"cached_tokens"`
+		CacheWrite int `json:"cache_write_tokens"`
+	} `json:"input_tokens_details"`
+	OutputDetails struct {
+		Reasoning int `json:"reasoning_tokens"`
+	} `json:"output_tokens_details"`
 }
 
 type replyItem struct {
