@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/turnout-go/turnout/fault"
@@ -16,7 +16,7 @@ import (
 type claim struct {
 	ticket   Ticket
 	estimate registry.Cost
-	settled  sync.Once
+	settled  atomic.Bool
 	// budgets has the one behind each of the ticket's.
 	budgets []Budget
 	// store and second are set once it is admitted.

@@ -9,13 +9,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/limits"
 )
 
 func newLanes(config limits.LaneConfig) (*limits.Lanes, *limits.Lane) {
-	lanes := &limits.Lanes{}
-	lanes.Configure(limits.Config{Defaults: config}, nil)
-	return lanes, lanes.Lane("task", "a")
+	return configured(limits.Config{Defaults: config})
 }
 
 func acquire(t *testing.T, lane *limits.Lane) *limits.Slot {
@@ -110,4 +109,31 @@ func TestACancelThatMeetsAGrantLosesNoSlot(t *testing.T) {
 			assertLoad(t, lane, 0, 0)
 		}
 	})
+}
+
+func TestALaneWithEverythingOffAllocatesNothing(t *testing.T) {
+	_, lane := newLanes(limits.LaneConfig{})
+	ctx, slot := t.Context(), &limits.Slot{}
+	assert.Zero(t, testing.AllocsPerRun(100, func() {
+		*slot = limits.Slot{}
+		if err := lane.Acquire(ctx, slot); err != nil {
+			t.Error(err)
+		}
+		slot.Release(nil)
+	}))
+}
+
+func TestAResetEndsARestAndKeepsOnlyTheLanesThatStay(t *testing.T) {
+	lanes, lane := newLanes(limits.LaneConfig{Concurrency: 1})
+	acquire(t, lane).Release(fault.Auth)
+	_, _, barred := lane.Load()
+	assert.True(t, barred)
+
+	lanes.Reset("a", true)
+	acquire(t, lane)
+	calls, full, barred := lanes.Lane("task", "a").Load()
+	assert.Equal(t, []any{1, true, false}, []any{calls, full, barred})
+
+	lanes.Reset("a", false)
+	assert.Empty(t, lanes.Snapshot())
 }

@@ -127,7 +127,7 @@ func (l *ledger) updateFile(change func(counts) bool) error {
 	if err != nil {
 		return err
 	}
-	// A crash leaves the old file or the new one, and never a part of one.
+	// A process that dies leaves the old file or the new one, and never a part of one.
 	if err := os.WriteFile(l.path+".new", data, 0o600); err != nil {
 		return err
 	}
@@ -136,20 +136,16 @@ func (l *ledger) updateFile(change func(counts) bool) error {
 
 // readLedger takes a file that it cannot read for an error, and not for no spend.
 func readLedger(path string) (ledgerFile, error) {
-	file := ledgerFile{Budgets: counts{}}
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		file.Version = ledgerVersion
-		return file, nil
+		return ledgerFile{Version: ledgerVersion, Budgets: counts{}}, nil
 	}
-	if err == nil {
-		err = json.Unmarshal(data, &file)
-	}
-	if err == nil && (file.Version != ledgerVersion || file.Budgets == nil) {
-		err = fmt.Errorf("not a spend file of version %d", ledgerVersion)
-	}
+	var file ledgerFile
 	if err != nil {
-		return file, fmt.Errorf("%s: %w", path, err)
+		return file, err
+	}
+	if json.Unmarshal(data, &file) != nil || file.Version != ledgerVersion || file.Budgets == nil {
+		return file, fmt.Errorf("%s is not a spend file of version %d: restore it, or delete it to count from zero", path, ledgerVersion)
 	}
 	return file, nil
 }

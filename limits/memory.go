@@ -29,6 +29,8 @@ type sharedLane struct {
 type turn struct {
 	replica string
 	ends    time.Time
+	// forRate holds up all behind it, or small calls would starve a large one.
+	forRate bool
 }
 
 type storedRest struct {
@@ -64,17 +66,18 @@ func (m *Memory) Admit(_ context.Context, ticket Ticket) (Verdict, error) {
 	}
 
 	lane := m.lane(ticket.Lane)
-	verdict := Verdict{Second: now.Unix(), Wait: lane.wait(ticket, now)}
+	var rateWait time.Duration
 	for _, rate := range ticket.Rates {
-		verdict.Wait = max(verdict.Wait, m.rates[rate.Key].wait(rate, now))
+		rateWait = max(rateWait, m.rates[rate.Key].wait(rate, now))
 	}
+	verdict := Verdict{Second: now.Unix(), Wait: max(rateWait, lane.wait(ticket, now))}
 	var err error
 	verdict.Spent, verdict.OverBudget, err = m.ledger.reserve(ticket.Budgets, verdict.Wait == 0)
 	switch {
 	case err != nil || verdict.OverBudget != "":
 		return Verdict{OverBudget: verdict.OverBudget}, err
 	case verdict.Wait > 0:
-		lane.keepTurn(ticket.Replica, now)
+		lane.keepTurn(ticket.Replica, rateWait > 0, now)
 		return Verdict{Wait: verdict.Wait}, nil
 	}
 
@@ -88,23 +91,33 @@ func (m *Memory) Admit(_ context.Context, ticket Ticket) (Verdict, error) {
 	return verdict, nil
 }
 
-// wait is 0 if the lane has a slot free, and it is the replica's turn.
+// wait is 0 if the lane has a slot free beyond one for each replica ahead.
 func (l *sharedLane) wait(ticket Ticket, now time.Time) time.Duration {
 	maps.DeleteFunc(l.leases, func(_ string, ends time.Time) bool { return !ends.After(now) })
 	l.turns = slices.DeleteFunc(l.turns, func(t turn) bool { return !t.ends.After(now) })
-	isFull := ticket.Concurrency > 0 && len(l.leases) >= ticket.Concurrency
-	if isFull || len(l.turns) > 0 && l.turns[0].replica != ticket.Replica {
+	ahead := l.turns[:l.position(ticket.Replica)]
+	isFull := ticket.Concurrency > 0 && len(l.leases)+len(ahead) >= ticket.Concurrency
+	if isFull || slices.ContainsFunc(ahead, func(t turn) bool { return t.forRate }) {
 		return leastWait
 	}
 	return 0
 }
 
-func (l *sharedLane) keepTurn(replica string, now time.Time) {
-	position := slices.IndexFunc(l.turns, func(t turn) bool { return t.replica == replica })
-	if position < 0 {
-		position, l.turns = len(l.turns), append(l.turns, turn{replica: replica})
+// position is the end of the line for a replica that is not in it.
+func (l *sharedLane) position(replica string) int {
+	if position := slices.IndexFunc(l.turns, func(t turn) bool { return t.replica == replica }); position >= 0 {
+		return position
 	}
-	l.turns[position].ends = now.Add(TurnLife)
+	return len(l.turns)
+}
+
+func (l *sharedLane) keepTurn(replica string, forRate bool, now time.Time) {
+	position := l.position(replica)
+	if position == len(l.turns) {
+		l.turns = append(l.turns, turn{replica: replica})
+	}
+	kept := &l.turns[position]
+	kept.ends, kept.forRate = now.Add(TurnLife), kept.forRate || forRate
 }
 
 // Settle ends a lease, and corrects what was reserved.

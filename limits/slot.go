@@ -42,9 +42,9 @@ func (s *Slot) Release(result error) { s.Settle(result, nil) }
 // Settle is [Slot.Release] for a call that knows what it used.
 func (s *Slot) Settle(result error, used *registry.Cost) {
 	lane := s.lane
-	if s.claim != nil {
+	if s.claim != nil && !s.claim.settled.Swap(true) {
 		// Without the lock, as it may be a round trip.
-		s.claim.settled.Do(func() { lane.settle(s, fault.Of(result), used) })
+		lane.settle(s, fault.Of(result), used)
 	}
 	lane.account.mu.Lock()
 	defer lane.account.mu.Unlock()
@@ -62,7 +62,7 @@ func (s *Slot) Settle(result error, used *registry.Cost) {
 // Suspend gives the slot back while its call waits for something else, such as
 // another call on the same lane. Each Suspend needs a [Slot.Resume].
 func (s *Slot) Suspend() {
-	defer s.dropLeaseUnlessHeld()
+	defer s.dropNeedlessLease()
 	lane := s.lane
 	lane.account.mu.Lock()
 	defer lane.account.mu.Unlock()
@@ -82,51 +82,53 @@ func (s *Slot) Suspend() {
 // Of suspensions that overlap, only the last to end takes the slot back: the
 // others could be waiting for it.
 func (s *Slot) Resume(ctx context.Context) error {
-	if waiter := s.rejoin(); waiter != nil {
+	waiter, isLast := s.rejoin()
+	if waiter != nil {
 		if err := s.lane.wait(ctx, waiter); err != nil {
 			return err
 		}
 	}
-	if !s.hasLease() || !s.isHeld() {
+	if !isLast || !s.hasLease() {
 		return nil
 	}
 	// Another goroutine may suspend or end the call meanwhile.
-	defer s.dropLeaseUnlessHeld()
+	defer s.dropNeedlessLease()
 	return s.lane.retakeLease(ctx, s)
 }
 
 func (s *Slot) hasLease() bool { return s.claim != nil && s.claim.ticket.Concurrency > 0 }
 
-func (s *Slot) isHeld() bool {
+// needsLease is false from the start of Settle, which holds the slot a while longer.
+func (s *Slot) needsLease() bool {
 	s.lane.account.mu.Lock()
 	defer s.lane.account.mu.Unlock()
-	return s.held
+	return s.held && !s.claim.settled.Load()
 }
 
-func (s *Slot) dropLeaseUnlessHeld() {
-	if s.hasLease() && !s.isHeld() {
+func (s *Slot) dropNeedlessLease() {
+	if s.hasLease() && !s.needsLease() {
 		s.lane.desk.settle(s.claim.store, Settlement{Lease: s.claim.ticket.Lease})
 	}
 }
 
 // rejoin ends one suspension, and returns a waiter if the call has to wait.
-func (s *Slot) rejoin() *waiter {
+func (s *Slot) rejoin() (_ *waiter, isLast bool) {
 	lane := s.lane
 	lane.account.mu.Lock()
 	defer lane.account.mu.Unlock()
 
 	if s.released() || s.suspensions == 0 {
-		return nil
+		return nil, false
 	}
 	if s.suspensions--; s.suspensions > 0 {
-		return nil
+		return nil, false
 	}
 	if lane.hasRoom() {
 		lane.occupy(s)
-		return nil
+		return nil, true
 	}
 	s.resuming = lane.queue.push(s)
-	return s.resuming
+	return s.resuming, true
 }
 
 // stopResuming ends a wait for a slot that the call no longer wants.

@@ -38,7 +38,8 @@ type Lease struct {
 // Ticket is what a call asks of a store.
 type Ticket struct {
 	Lease
-	// Replica is the process that asks. Those that wait take turns.
+	// Replica is the process that asks. Each that waits ahead of it has a slot kept
+	// for it, and one that waits for a rate is not overtaken at all.
 	Replica string `json:"replica"`
 	// Concurrency is the most leases that the lane may have. With 0, none is taken.
 	Concurrency int           `json:"concurrency"`
@@ -61,8 +62,7 @@ type Meter struct {
 	Floor int64 `json:"floor"`
 }
 
-// Verdict is a store's answer to a ticket. With no Rest, no OverBudget and no
-// Wait, the call is admitted.
+// Verdict is a store's answer to a ticket.
 type Verdict struct {
 	Rest *SharedRest `json:"rest"`
 	// OverBudget is the key of a budget that the call would pass.
@@ -75,6 +75,9 @@ type Verdict struct {
 	// Spent is the count of each of its budgets, with its own amount.
 	Spent []int64 `json:"spent"`
 }
+
+// Admitted reports whether the ticket was given all that it asked for.
+func (v Verdict) Admitted() bool { return v.Rest == nil && v.OverBudget == "" && v.Wait == 0 }
 
 // SharedRest is a rest that one replica has found for all.
 type SharedRest struct {

@@ -162,7 +162,8 @@ func (l *Lane) settle(slot *Slot, failure *fault.Error, used *registry.Cost) {
 	l.account.mu.Lock()
 	wait, _ := restFor(failure, l.config)
 	l.account.mu.Unlock()
-	if wait > 0 && l.desk.isShared() {
+	// A lost login may be this replica's alone, and must not stop the others.
+	if wait > 0 && failure.Reason == fault.Limit && l.desk.isShared() {
 		settlement.Rest = &SharedRest{Key: l.restKey(failure.ModelOnly, slot.Model), Reason: failure.Reason, Left: wait}
 	}
 	l.desk.settle(slot.claim.store, settlement)
@@ -174,7 +175,7 @@ func (l *Lane) settle(slot *Slot, failure *fault.Error, used *registry.Cost) {
 
 // retakeLease waits for the shared slot of a call that has its own one back.
 func (l *Lane) retakeLease(ctx context.Context, slot *Slot) error {
-	for {
+	for slot.needsLease() {
 		// With no budget in the ticket, a store that is down is no error.
 		if verdict, _, _ := l.desk.admit(ctx, slot.claim.leaseOnly()); verdict.Wait == 0 {
 			return nil
@@ -183,4 +184,5 @@ func (l *Lane) retakeLease(ctx context.Context, slot *Slot) error {
 			return err
 		}
 	}
+	return nil
 }

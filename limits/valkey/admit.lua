@@ -18,16 +18,31 @@ for i, budget in ipairs(ticket.budgets or {}) do
 end
 
 -- A replica that was told to wait has a place in line, and a time at which it loses that.
-local leases, line, places = leasesKey(ticket.lane), prefix .. 'line:' .. ticket.lane, prefix .. 'places:' .. ticket.lane
-for _, replica in ipairs(redis.call('ZRANGEBYSCORE', places, '-inf', now)) do
+local line, places = prefix .. 'line:' .. ticket.lane, prefix .. 'places:' .. ticket.lane
+-- One that waits for a rate holds up all behind it, or small calls would starve a large one.
+local forRate = prefix .. 'forRate:' .. ticket.lane
+local function leaveLine(replica)
   redis.call('LREM', line, 0, replica)
   redis.call('ZREM', places, replica)
+  redis.call('SREM', forRate, replica)
 end
-redis.call('ZREMRANGEBYSCORE', leases, '-inf', now)
+for _, replica in ipairs(redis.call('ZRANGEBYSCORE', places, '-inf', now)) do
+  leaveLine(replica)
+end
 
-local wait = 0
-local first = redis.call('LINDEX', line, 0)
-if first and first ~= ticket.replica or ticket.concurrency > 0 and redis.call('ZCARD', leases) >= ticket.concurrency then
+local wait, ahead = 0, 0
+for _, replica in ipairs(redis.call('LRANGE', line, 0, -1)) do
+  if replica == ticket.replica then
+    break
+  end
+  ahead = ahead + 1
+  if redis.call('SISMEMBER', forRate, replica) == 1 then
+    wait = 1
+  end
+end
+local leases = leasesKey(ticket.lane)
+redis.call('ZREMRANGEBYSCORE', leases, '-inf', now)
+if ticket.concurrency > 0 and redis.call('ZCARD', leases) + ahead >= ticket.concurrency then
   wait = 1
 end
 
@@ -53,20 +68,24 @@ local function waitFor(rate)
   return 0
 end
 for _, rate in ipairs(ticket.rates or {}) do
-  wait = math.max(wait, waitFor(rate))
+  local rateWait = waitFor(rate)
+  if rateWait > 0 then
+    wait = math.max(wait, rateWait)
+    redis.call('SADD', forRate, ticket.replica)
+  end
 end
 
 if wait > 0 then
   if redis.call('ZADD', places, now + turnLife, ticket.replica) == 1 then
     redis.call('RPUSH', line, ticket.replica)
   end
-  redis.call('PEXPIRE', places, turnLife)
-  redis.call('PEXPIRE', line, turnLife)
+  for _, key in ipairs({ line, places, forRate }) do
+    redis.call('PEXPIRE', key, turnLife)
+  end
   return cjson.encode({ wait = wait * 1e6 })
 end
 
-redis.call('LREM', line, 0, ticket.replica)
-redis.call('ZREM', places, ticket.replica)
+leaveLine(ticket.replica)
 if ticket.concurrency > 0 then
   lease(ticket, millis(ticket.length))
 end

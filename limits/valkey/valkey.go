@@ -59,8 +59,9 @@ func Open(url, name string) (*Store, error) {
 		return nil, errors.New(`want a URL such as "redis://localhost:6379/0"`)
 	}
 	// A script that is sent twice counts twice, and calls go on without the store.
-	options.MaxRetries, options.DialerRetries = -1, 1
+	options.MaxRetries = -1
 	options.ContextTimeoutEnabled = true
+	dialQuietly(options)
 	return &Store{client: redis.NewClient(options), prefix: "{" + cmp.Or(name, "turnout") + "}:" + layout + ":"}, nil
 }
 

@@ -1,0 +1,58 @@
+package valkey_test
+
+import (
+	"fmt"
+	"net"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/turnout-go/turnout/limits"
+	"github.com/turnout-go/turnout/limits/valkey"
+)
+
+// The tests on a real server are in the integration module.
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestABadURLIsNotQuoted(t *testing.T) {
+	for _, url := range []string{"http://:hunter2@127.0.0.1", "redis://:hunter2@127.0.0.1:port"} {
+		_, err := valkey.Open(url, "")
+		require.ErrorContains(t, err, "want a URL")
+		assert.NotContains(t, err.Error(), "hunter2")
+	}
+}
+
+func TestAServerThatIsNotThereIsNamedInTheError(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	address := listener.Addr().String()
+	require.NoError(t, listener.Close())
+	store, err := valkey.Open("redis://"+address, "")
+	require.NoError(t, err)
+	defer store.Close()
+
+	_, err = store.Admit(t.Context(), limits.Ticket{})
+	require.ErrorContains(t, err, address)
+	require.ErrorContains(t, store.Settle(t.Context(), limits.Settlement{}), address)
+	require.ErrorContains(t, store.Renew(t.Context(), nil, 0), address)
+	_, err = store.Spent(t.Context(), []string{"budget"})
+	require.ErrorContains(t, err, address)
+}
+
+// An app needs only [valkey.Module]. Lanes of one's own are shared like this.
+func ExampleOpen() {
+	store, err := valkey.Open("valkey://localhost:6379/0", "my-service")
+	if err != nil {
+		panic(err)
+	}
+	defer store.Close()
+
+	var lanes limits.Lanes
+	stop := lanes.Share(store, 0, nil)
+	defer stop()
+
+	fmt.Println(lanes.Lane("prompt-gen", "claude").Snapshot().InFlight)
+	// Output: 0
+}
