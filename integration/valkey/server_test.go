@@ -1,0 +1,112 @@
+//go:build linux
+
+package valkey_test
+
+import (
+	"cmp"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	patience = time.Minute
+	poll     = 10 * time.Millisecond
+)
+
+// A server is a valkey-server on loopback.
+type server struct {
+	t       *testing.T
+	address string
+	args    []string
+	process *exec.Cmd
+}
+
+func listen(t *testing.T) net.Listener {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	return listener
+}
+
+func startServer(t *testing.T, args ...string) *server {
+	free := listen(t)
+	s := &server{t: t, address: free.Addr().String()}
+	require.NoError(t, free.Close())
+	host, port, _ := net.SplitHostPort(s.address)
+	s.args = append([]string{"--bind", host, "--port", port, "--save", "", "--dir", t.TempDir()}, args...)
+	s.start()
+	t.Cleanup(func() { kill(s.process) })
+	return s
+}
+
+func (s *server) start() {
+	s.process = command(cmp.Or(os.Getenv("VALKEY_SERVER"), "valkey-server"), s.args...)
+	require.NoError(s.t, s.process.Start(), "install valkey-server, or name it in VALKEY_SERVER")
+	require.Eventually(s.t, func() bool {
+		conn, err := net.Dial("tcp", s.address)
+		return err == nil && conn.Close() == nil
+	}, patience, poll)
+}
+
+func command(program string, args ...string) *exec.Cmd {
+	process := exec.Command(program, args...)
+	process.Env = []string{}
+	process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	return process
+}
+
+func kill(process *exec.Cmd) {
+	_ = process.Process.Kill()
+	_ = process.Wait()
+}
+
+// A proxy counts what clients send to a server. A client that waits for each
+// answer writes once for each round trip.
+type proxy struct {
+	address string
+	writes  atomic.Int64
+}
+
+func (p *proxy) Write(data []byte) (int, error) {
+	p.writes.Add(1)
+	return len(data), nil
+}
+
+func startProxy(t *testing.T, to *server) *proxy {
+	listener := listen(t)
+	p := &proxy{address: listener.Addr().String()}
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			upstream, err := net.Dial("tcp", to.address)
+			if err != nil {
+				client.Close()
+				continue
+			}
+			serving.Go(func() { relay(upstream, io.TeeReader(client, p)) })
+			serving.Go(func() { relay(client, upstream) })
+		}
+	})
+	t.Cleanup(func() {
+		listener.Close()
+		serving.Wait()
+	})
+	return p
+}
+
+func relay(to net.Conn, from io.Reader) {
+	defer to.Close()
+	_, _ = io.Copy(to, from)
+}
