@@ -4,8 +4,6 @@ package cache
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"math"
 	"sync"
@@ -34,8 +32,6 @@ type Config struct {
 }
 
 type result = route.Result[registry.Dynamic]
-
-type key [sha256.Size]byte
 
 // An entry has its output as JSON, so that no two callers share any of it.
 type entry struct {
@@ -93,26 +89,18 @@ func (c *cache) answer(ctx context.Context, call route.Invocation, next route.Ne
 			}
 		}
 		if found != nil {
-			output, err := call.Task.Reuse(registry.FromJSON(found.output))
-			c.events.Publish(ctx, event.CacheHit{Task: call.Task.Name})
-			return result{Output: output, Provider: found.provider, Attempts: []route.Attempt{}, Cached: true}, err
+			return c.reuse(ctx, found, call, next)
 		}
 	}
 }
 
-// keyOf leaves out the providers' settings, as a change of those starts a new cache.
-func keyOf(call route.Invocation) (k key, cacheable bool) {
-	if call.Task.Reuse == nil {
-		return k, false
+func (c *cache) reuse(ctx context.Context, found *entry, call route.Invocation, next route.Next) (result, error) {
+	output, err := call.Task.Reuse(registry.FromJSON(found.output))
+	if err != nil {
+		return next(ctx, call.Input)
 	}
-	hash := sha256.New()
-	err := json.NewEncoder(hash).Encode(struct {
-		Task  string
-		Scope []byte // which need not be UTF-8
-		Chain []string
-		Input registry.Dynamic
-	}{call.Task.Name, []byte(call.Scope), call.Chain, call.Input})
-	return key(hash.Sum(nil)), err == nil
+	c.events.Publish(ctx, event.CacheHit{Task: call.Task.Name})
+	return result{Output: output, Provider: found.provider, Attempts: []route.Attempt{}, Cached: true}, nil
 }
 
 // lookUp returns an entry, or else a flight, which the call either leads or waits for.
@@ -144,7 +132,7 @@ func (c *cache) lead(ctx context.Context, k key, f *flight, call route.Invocatio
 		}
 		return answered, err
 	}
-	if output, err := json.Marshal(answered.Output); err == nil {
+	if output, exact := encode(answered.Output); exact {
 		f.entry = &entry{output: output, provider: answered.Provider, expires: time.Now().Add(c.ttl)}
 	}
 	return answered, nil

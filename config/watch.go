@@ -12,9 +12,9 @@ import (
 	"github.com/turnout-go/turnout/internal/text"
 )
 
-// shortenedPolls is how many looks a file must stay the same if it is just the
-// start of what it was, as one is whose writer has stalled.
-const shortenedPolls = 10
+// cutShortLooks is how many looks a file must stay the same if its writer seems
+// to have stalled.
+const cutShortLooks = 10
 
 // contents holds files by their paths. One that cannot be read is left out.
 type contents map[string][]byte
@@ -41,13 +41,9 @@ func Reload(source Source) (Section, error) {
 // Notifications miss some of those, and come while a file is half written.
 func Watch(ctx context.Context, source Source, loaded Section, every time.Duration) iter.Seq2[Source, error] {
 	return func(yield func(Source, error) bool) {
-		settled := contents{}
-		for _, l := range loaded.layers {
-			if l.isFile {
-				settled[l.origin] = l.content
-			}
-		}
+		settled := loaded.files()
 		paths := slices.Collect(maps.Keys(settled))
+		whole := maps.Clone(settled)
 		seen, stayed := settled, 0
 		for wait(ctx, every) {
 			now := readAll(paths)
@@ -59,18 +55,29 @@ func Watch(ctx context.Context, source Source, loaded Section, every time.Durati
 			}
 
 			goesOn := true
-			switch shortened := seen.shortenedFrom(settled); {
-			case shortened == "" || stayed >= shortenedPolls:
+			switch cut := seen.cutShort(whole); {
+			case cut == "" || stayed >= cutShortLooks:
 				settled, source.read = seen, seen
+				whole.update(seen)
 				goesOn = yield(source, nil)
 			case stayed == 1:
-				goesOn = yield(Source{}, fault.Invalid.Errorf("config: %s looks half written, and is taken only if it stays so for %s", shortened, shortenedPolls*every))
+				goesOn = yield(Source{}, fault.Invalid.Errorf("config: %s looks half written, and is taken only if it stays so for %s", cut, cutShortLooks*every))
 			}
 			if !goesOn {
 				return
 			}
 		}
 	}
+}
+
+func (s Section) files() contents {
+	files := contents{}
+	for _, l := range s.layers {
+		if l.isFile {
+			files[l.origin] = l.content
+		}
+	}
+	return files
 }
 
 func wait(ctx context.Context, length time.Duration) bool {
@@ -92,12 +99,25 @@ func readAll(paths []string) contents {
 	return read
 }
 
-// shortenedFrom returns the path of a file that is now only the start of what it was.
-func (c contents) shortenedFrom(before contents) string {
+// update passes over an empty file, which is how a write in place begins.
+func (c contents) update(newer contents) {
+	for path, data := range newer {
+		if len(data) > 0 {
+			c[path] = data
+		}
+	}
+}
+
+// cutShort returns the path of a file that is now only the start of what it was,
+// or that has come to end in the middle of a line.
+func (c contents) cutShort(before contents) string {
 	for path, data := range c {
-		if len(data) > 0 && len(data) < len(before[path]) && bytes.HasPrefix(before[path], data) {
+		isStart := len(data) < len(before[path]) && bytes.HasPrefix(before[path], data)
+		if len(data) > 0 && (isStart || endsLine(before[path]) && !endsLine(data)) {
 			return path
 		}
 	}
 	return ""
 }
+
+func endsLine(data []byte) bool { return bytes.HasSuffix(data, []byte("\n")) }

@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -143,6 +144,8 @@ func (r *resolver) defaultChain(providers []string) []string {
 			chosen = append(chosen, name)
 		}
 	}
+	// The registry has them in the order of opening, which a reload changes.
+	slices.SortStableFunc(ranked, func(a, b string) int { return cmp.Compare(r.chainRank(a), r.chainRank(b)) })
 	switch {
 	case len(ranked) == 0 && len(chosen) == 1:
 		return chosen
@@ -151,6 +154,11 @@ func (r *resolver) defaultChain(providers []string) []string {
 	default:
 		return ranked
 	}
+}
+
+func (r *resolver) chainRank(name string) int {
+	instance, _ := r.declaration(name)
+	return instance.factory.chainRank
 }
 
 // laneLimits returns the limits with each lane's name checked.

@@ -76,7 +76,7 @@ func TestAWrongConfigFailsTheStart(t *testing.T) {
 		"tasks: {speech: }":                      "tasks.speech: no provider serves such a task",
 		"tasks: {prompt-gen: }":                  "move this to promptGen",
 		"limits: {lanes: {prompt-gen/tpo: }}":    `no such lane: did you mean "prompt-gen/top"?`,
-		"limits: {store: 'redis://example.com'}": "limits.store: unknown key",
+		"limits: {store: 'redis://example.com'}": "limits.store: no store is linked into this program: add valkey.Module",
 
 		"{providers: {top: }, promptGen: {fallback: Second}}":                 `no provider "Second" serves prompt-gen: list it under providers`,
 		"{providers: {metered: , offline: }, promptGen: {fallback: offline}}": "a fallback, and nothing to try before it: set defaultProvider",

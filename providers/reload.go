@@ -6,20 +6,11 @@ import (
 	"errors"
 	"reflect"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/turnout-go/turnout/config"
 	"github.com/turnout-go/turnout/event"
 	"github.com/turnout-go/turnout/fault"
 )
-
-// reloadTime bounds the opening of new instances after a change of the file.
-const reloadTime = 15 * time.Second
-
-type reloadSettings struct {
-	Every time.Duration `koanf:"every" min:"1" doc:"How often to look for a change of the config file. Without it, never."`
-}
 
 // Reload reads the config again and puts it in force. It opens the instances that
 // are new or changed, swaps them in, and closes the old ones once their calls have
@@ -81,14 +72,20 @@ func (s *Supervisor) change(ctx context.Context, next *plan) error {
 		return errors.Join(err, closeInstances(ctx, opened))
 	}
 
+	s.mu.Lock()
+	s.plan, s.open = next, slices.Concat(kept, opened)
+	s.mu.Unlock()
 	s.apply(next, routing, func() {
 		unregister(s.registry, replaced)
 		_ = register(s.registry, opened) // The trial has passed.
+		for _, instance := range replaced {
+			// New settings may well be the cure for what it rests for. If it is gone,
+			// its lanes go before the new limits come, so that its queue keeps the old.
+			_, stays := next.declaration(instance.name)
+			s.lanes.Reset(instance.name, stays)
+		}
 	})
-	s.mu.Lock()
-	s.plan, s.open = next, append(kept, opened...)
-	s.mu.Unlock()
-	s.retire(replaced, next)
+	s.retire(replaced)
 	return nil
 }
 
@@ -121,11 +118,9 @@ func openMissing(ctx context.Context, next *plan, kept []openInstance) (opened [
 }
 
 // retire closes instances once the calls that may still use them have ended.
-func (s *Supervisor) retire(replaced []openInstance, next *plan) {
-	for _, instance := range replaced {
-		// Its new settings may well be the cure for what it rests for.
-		_, stays := next.declaration(instance.name)
-		s.lanes.Reset(instance.name, stays)
+func (s *Supervisor) retire(replaced []openInstance) {
+	if len(replaced) == 0 {
+		return
 	}
 	drained := s.router.Drained()
 	s.retiring.Go(func() {
@@ -133,43 +128,20 @@ func (s *Supervisor) retire(replaced []openInstance, next *plan) {
 		case <-drained:
 		case <-s.waiting.Done():
 		}
+		s.dropLanesOfRemoved(replaced)
 		if err := closeInstances(s.waiting, replaced); err != nil {
 			s.log.Error("config:reload:close", "error", err)
 		}
 	})
 }
 
-func (s *Supervisor) watch(settings reloadSettings) {
-	if settings.Every == 0 {
-		return
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	var watching sync.WaitGroup
-	watching.Go(func() {
-		for source, err := range config.Watch(ctx, s.source, s.current().root, settings.Every) {
-			if err != nil {
-				s.reportReload(ctx, err)
-				continue
-			}
-			brief, cancel := context.WithTimeout(ctx, reloadTime)
-			_ = s.reloadFrom(brief, source) // It has reported its own failure.
-			cancel()
-		}
-	})
-
+// dropLanesOfRemoved drops those that an old call has made anew, by falling back.
+func (s *Supervisor) dropLanesOfRemoved(replaced []openInstance) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.stopWatching = func() {
-		cancel()
-		watching.Wait()
-	}
-}
-
-func (s *Supervisor) unwatch() {
-	s.mu.Lock()
-	stop := s.stopWatching
-	s.mu.Unlock()
-	if stop != nil {
-		stop()
+	for _, instance := range replaced {
+		if _, stays := s.plan.declaration(instance.name); !stays {
+			s.lanes.Reset(instance.name, false)
+		}
 	}
 }

@@ -156,13 +156,15 @@ func (s *Supervisor) startRouting(context.Context) error {
 
 // apply puts a plan in force. swap runs at the moment at which calls begin to follow it.
 func (s *Supervisor) apply(p *plan, routing routing, swap func()) {
-	s.lanes.Configure(routing.limits, p.laneDefaults())
 	s.generator.SetTimeouts(p.settings.PromptGen.StreamTimeouts)
 	config := route.Config{Policies: routing.policies}
 	if p.settings.Cache.TTL > 0 {
 		config.Cache = cache.New(p.settings.Cache, s.events)
 	}
-	s.router.Reconfigure(config, swap)
+	s.router.Reconfigure(config, func() {
+		swap()
+		s.lanes.Configure(routing.limits, p.laneDefaults())
+	})
 
 	// So that a snapshot shows the lanes that have had no call yet.
 	for _, task := range s.registry.Tasks() {

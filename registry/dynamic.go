@@ -21,7 +21,7 @@ type Dynamic struct {
 func FromJSON(input json.RawMessage) Dynamic { return Dynamic{source: input} }
 
 // MarshalJSON encodes the typed value that d holds.
-func (d Dynamic) MarshalJSON() ([]byte, error) { return json.Marshal(d.value) }
+func (d Dynamic) MarshalJSON() ([]byte, error) { return text.EncodeJSON(d.value) }
 
 // LogValue gives what the typed value chooses to have logged, and else nothing.
 func (d Dynamic) LogValue() slog.Value {

@@ -54,7 +54,7 @@ func TestTheClassDecidesWhetherTheChainMovesOn(t *testing.T) {
 				}
 				require.Len(t, result.Attempts, 2)
 				assert.Equal(t, test.err, result.Attempts[0].Reason)
-				assert.Equal(t, route.Attempt{Provider: "b"}, result.Attempts[1])
+				assert.Equal(t, route.Attempt{Provider: "b", Cost: costOfHi}, result.Attempts[1])
 			})
 		})
 	}

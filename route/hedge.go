@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/turnout-go/turnout/event"
+	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/registry"
 )
 
@@ -21,6 +22,11 @@ type leg[Out any] struct {
 	answered bool
 }
 
+// gaveWay reports whether a leg that has no answer left the call to later steps.
+func (l *leg[Out]) gaveWay() bool {
+	return len(l.attempts) == 0 || l.rules.movesOn(fault.Of(l.attempts[len(l.attempts)-1].Err))
+}
+
 // hedge walks the chain and, if that is slow, what is left of it at the same
 // time. The first answer cancels the other.
 func hedge[In, Out any](c *call, task registry.Task[In, Out], chain []string, in In) (Out, bool) {
@@ -30,7 +36,10 @@ func hedge[In, Out any](c *call, task registry.Task[In, Out], chain []string, in
 	next := func() int { return int(taken.Add(1)) - 1 }
 	run := func(l *leg[Out], next func() int) {
 		defer l.cancel()
-		if l.out, l.answered = walk(l.call, &task, chain, in, next); l.answered {
+		l.out, l.answered = walk(l.call, &task, chain, in, next)
+		// What has stopped one leg would have stopped the chain.
+		taken.Store(int64(len(chain)))
+		if l.answered {
 			end()
 		}
 	}
@@ -53,7 +62,8 @@ func hedge[In, Out any](c *call, task registry.Task[In, Out], chain []string, in
 		}
 	}
 
-	if second.answered && !first.answered {
+	// The leg that decides the call goes last.
+	if !first.answered && (second.answered || first.gaveWay()) {
 		first, second = second, first
 	}
 	c.attempts = slices.Concat(second.attempts, first.attempts)

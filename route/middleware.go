@@ -63,11 +63,7 @@ func sendThrough[In, Out any](c *call, task registry.Task[In, Out], chain []stri
 		}
 		inner := c.newLeg(ctx)
 		defer inner.cancel()
-		result, err := send(inner, &task, chain, registry.Reveal[In](input))
-		if err != nil && c.Err() != nil && c.caller.Err() == nil {
-			err = stopped()
-		}
-		return hide(result, err)
+		return hide(send(inner, &task, chain, registry.Reveal[In](input)))
 	})
 
 	invocation := Invocation{Task: task.Dynamic(), Chain: chain, Scope: c.options.scope, Fresh: c.options.fresh, Live: c.options.live}
@@ -80,10 +76,14 @@ func sendThrough[In, Out any](c *call, task registry.Task[In, Out], chain []stri
 		}
 	}
 	result, err := reveal[Out](next(c, registry.Hide(in)))
-	if err != nil && c.caller.Err() != nil {
-		err = c.caller.Err()
+	switch {
+	case err == nil || c.Err() == nil:
+		return result, err
+	case c.caller.Err() != nil:
+		return Result[Out]{}, c.caller.Err()
+	default:
+		return Result[Out]{}, stopped()
 	}
-	return result, err
 }
 
 func hide[Out any](r Result[Out], err error) (Result[registry.Dynamic], error) {

@@ -39,8 +39,21 @@ func (c *call) withMembers(steps []string) []string {
 
 type candidate struct {
 	name string
+	full bool
 	// load is its calls for each unit of weight, and draw its place among equals.
 	load, draw float64
+}
+
+// compare puts a member that has room before one that has not, however few calls that has.
+func (a candidate) compare(b candidate) int {
+	switch {
+	case a.full == b.full:
+		return cmp.Or(cmp.Compare(a.load, b.load), cmp.Compare(a.draw, b.draw))
+	case b.full:
+		return -1
+	default:
+		return 1
+	}
 }
 
 func (c *call) rank(pool Pool) []string {
@@ -48,7 +61,7 @@ func (c *call) rank(pool Pool) []string {
 	for _, member := range pool.Members {
 		weight := cmp.Or(pool.Weights[member], 1)
 		calls, full, barred := c.router.lanes.Lane(c.task, member).Load()
-		next := candidate{name: member, load: float64(calls) / weight, draw: -math.Log(c.chance(member)) / weight}
+		next := candidate{name: member, full: full, load: float64(calls) / weight, draw: -math.Log(c.chance(member)) / weight}
 		// A warm cache is worth more than an even load, but not a wait.
 		if c.options.affinity != "" && !full {
 			next.load = 0
@@ -64,7 +77,7 @@ func (c *call) rank(pool Pool) []string {
 		open = resting
 	}
 
-	slices.SortFunc(open, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.load, b.load), cmp.Compare(a.draw, b.draw)) })
+	slices.SortFunc(open, candidate.compare)
 	names := make([]string, len(open))
 	for i, chosen := range open {
 		names[i] = chosen.name

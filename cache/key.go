@@ -1,0 +1,31 @@
+package cache
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/turnout-go/turnout/registry"
+	"github.com/turnout-go/turnout/route"
+)
+
+type key [sha256.Size]byte
+
+// keyOf leaves out the providers' settings, as a change of those starts a new cache.
+func keyOf(call route.Invocation) (k key, cacheable bool) {
+	if call.Task.Reuse == nil {
+		return k, false
+	}
+	input, exact := encode(call.Input)
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%q %q %q ", call.Task.Name, call.Scope, call.Chain)
+	hash.Write(input)
+	return key(hash.Sum(nil)), exact
+}
+
+// encode also reports whether the JSON stands for this value alone. It does not
+// for bytes that are not UTF-8, which all become one escape.
+func encode(value registry.Dynamic) (encoded []byte, exact bool) {
+	encoded, err := value.MarshalJSON()
+	return encoded, err == nil && !bytes.Contains(encoded, []byte(`\ufffd`))
+}
