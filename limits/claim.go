@@ -114,6 +114,10 @@ func (l *Lane) settlement(c *claim, used registry.Cost) Settlement {
 			s.Rates = append(s.Rates, rate)
 		}
 	}
+	// Only an estimate has a most. A call that was cut off may have cost all of that.
+	if used.MostUSD > 0 {
+		return s
+	}
 	for _, reserved := range c.ticket.Budgets {
 		if usd, known := counted(used, c.estimate.Billing); known || usedNothing {
 			reserved.Amount = nano(usd) - reserved.Amount

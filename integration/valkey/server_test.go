@@ -3,10 +3,8 @@
 package valkey_test
 
 import (
-	"cmp"
 	"io"
 	"net"
-	"os"
 	"os/exec"
 	"sync"
 	"sync/atomic"
@@ -15,6 +13,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/turnout-go/turnout/integration/realcli"
 )
 
 const (
@@ -48,8 +48,8 @@ func startServer(t *testing.T, args ...string) *server {
 }
 
 func (s *server) start() {
-	s.process = command(cmp.Or(os.Getenv("VALKEY_SERVER"), "valkey-server"), s.args...)
-	require.NoError(s.t, s.process.Start(), "install valkey-server, or name it in VALKEY_SERVER")
+	s.process = command(realcli.Server(s.t, "valkey-server"), s.args...)
+	require.NoError(s.t, s.process.Start())
 	require.Eventually(s.t, func() bool {
 		conn, err := net.Dial("tcp", s.address)
 		return err == nil && conn.Close() == nil
