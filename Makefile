@@ -25,7 +25,7 @@ build: ## Build bin/turnout
 test: ## Run the tests that need only Go
 	go test $(RACE) ./...
 
-test-integration: $(CLIS) $(if $(LLAMA_SERVER),,$(SERVERS)) ## Test on the real CLIs, SDKs and llama-server (needs npm and micromamba)
+test-integration: $(CLIS) $(if $(and $(LLAMA_SERVER),$(VALKEY_SERVER)),,$(SERVERS)) ## Test on the real CLIs, SDKs and servers (needs npm and micromamba)
 	cd integration && go test $(RACE) -count=1 -p 1 -timeout 30m ./...
 
 soak: $(CLIS) ## Make 2,000 calls at once on each real CLI, with cancels and kills

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/turnout-go/turnout/fault"
@@ -16,7 +16,7 @@ import (
 type claim struct {
 	ticket   Ticket
 	estimate registry.Cost
-	settled  sync.Once
+	settled  atomic.Bool
 	// budgets has the one behind each of the ticket's.
 	budgets []Budget
 	// store and second are set once it is admitted.
@@ -113,6 +113,10 @@ func (l *Lane) settlement(c *claim, used registry.Cost) Settlement {
 			rate.Amount = int64(used.Tokens) - rate.Amount
 			s.Rates = append(s.Rates, rate)
 		}
+	}
+	// Only an estimate has a most. A call that was cut off may have cost all of that.
+	if used.MostUSD > 0 {
+		return s
 	}
 	for _, reserved := range c.ticket.Budgets {
 		if usd, known := counted(used, c.estimate.Billing); known || usedNothing {

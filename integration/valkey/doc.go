@@ -1,0 +1,2 @@
+// Package valkey tests shared lanes on a real server.
+package valkey
