@@ -80,6 +80,7 @@ linters:
             - github.com/turnout-go/turnout/fault$
             - github.com/turnout-go/turnout/registry$
             - github.com/turnout-go/turnout/limits$
+            - github.com/turnout-go/turnout/internal/suggest$
             - github.com/cenkalti/backoff
         event:
           list-mode: strict

@@ -37,6 +37,8 @@ type Budget struct {
 	Per Period  `koanf:"per" json:"per" enum:"hour,day,month" doc:"The period, by the calendar in UTC."`
 	// Provider is the instance or pool that it holds for. Empty means all.
 	Provider string `koanf:"provider" json:"provider,omitempty" doc:"The instance or pool that it holds for. Without one, all."`
+	// Scope is that of the calls that it holds for, such as one tenant's. Empty means all.
+	Scope string `koanf:"scope" json:"scope,omitempty" doc:"The scope of the calls that it holds for. Without one, all."`
 	// ListCost counts what calls on a plan would cost at list prices.
 	ListCost bool `koanf:"listCost" json:"listCost,omitempty" doc:"Count what calls on a plan would cost at list prices."`
 	// Members are the instances of the pool that Provider names.
@@ -52,6 +54,9 @@ func (b Budget) String() string {
 	text := strings.Replace(fmt.Sprintf("$%g a %s", b.USD, b.Per), "a hour", "an hour", 1)
 	if b.Provider != "" {
 		text += " for " + b.Provider
+	}
+	if b.Scope != "" {
+		text += " by " + b.Scope
 	}
 	if b.ListCost {
 		text += " at list prices"
@@ -75,6 +80,9 @@ func (b Budget) period(now time.Time) (key string, ends time.Time) {
 	kind := "billed"
 	if b.ListCost {
 		kind = "list"
+	}
+	if b.Scope != "" {
+		name += "/" + b.Scope
 	}
 	return cmp.Or(b.Provider, "*") + "/" + kind + "/" + name, ends
 }

@@ -49,6 +49,9 @@ func (l *Lane) newClaim(slot *Slot) (*claim, error) {
 		c.ticket.Rates = append(c.ticket.Rates, Meter{Key: l.tokensKey(), Limit: int64(tpm), Amount: int64(max(estimate.Tokens, 1))})
 	}
 	for _, budget := range l.budgets {
+		if budget.Scope != "" && budget.Scope != slot.Scope {
+			continue
+		}
 		if err := c.addBudget(budget, estimate); err != nil {
 			return nil, err
 		}

@@ -14,6 +14,8 @@ type Slot struct {
 	// Model is the backend's name for the call's model, if it is known.
 	Model    string
 	Priority Priority
+	// Scope picks the budgets that are for only some calls.
+	Scope string
 	// Estimate is what to reserve of rates and budgets. Nil means that it is not known.
 	Estimate *registry.Cost
 

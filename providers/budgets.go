@@ -12,6 +12,7 @@ import (
 
 func (r *resolver) budgets() ([]limits.Budget, error) {
 	settings, section := r.settings.Limits, r.at("limits", "budgets")
+	settings.Budgets = slices.Concat(settings.Budgets, r.extensionBudgets())
 	if len(settings.Budgets) > 0 && settings.Store == "" && settings.SpendFile == "" {
 		return nil, section.Errorf("a budget must outlive a restart: set limits.spendFile, or limits.store")
 	}
@@ -22,7 +23,7 @@ func (r *resolver) budgets() ([]limits.Budget, error) {
 	for _, budget := range settings.Budgets {
 		provider, found := config.Resolve(budget.Provider, known)
 		repeated := slices.ContainsFunc(budgets, func(b limits.Budget) bool {
-			return b.Provider == provider && b.Per == budget.Per && b.ListCost == budget.ListCost
+			return b.Provider == provider && b.Scope == budget.Scope && b.Per == budget.Per && b.ListCost == budget.ListCost
 		})
 		switch {
 		case budget.Per == "" || budget.USD == 0:

@@ -141,6 +141,9 @@ func declareOne(name string, section config.Section, factories []Factory) (decla
 // ConfigSchema returns the JSON Schema of a config file for the linked types.
 func (s *Supervisor) ConfigSchema() *config.Schema {
 	schema := config.FileSchemaOf(settings{})
+	for _, extension := range s.extensions {
+		schema.Properties[extension.key] = extension.schema()
+	}
 
 	instances := schema.Properties["providers"]
 	instances.Properties = map[string]*config.Schema{}

@@ -16,6 +16,7 @@ type plan struct {
 	settings  settings
 	factories []Factory
 	declared  []declaration
+	effects   []Effect
 }
 
 // routing is what a plan comes to, once its instances have said what they serve.
@@ -31,10 +32,12 @@ type resolver struct {
 	pools    map[string]route.Pool
 }
 
-func newPlan(root config.Section, factories []Factory) (*plan, error) {
-	decoded, decodeErr := decodeSettings(root, factories)
+func newPlan(root config.Section, factories []Factory, extensions []ExtensionSection) (*plan, error) {
+	own, effects, extensionErr := readExtensions(root, extensions)
+	decoded, decodeErr := decodeSettings(own, factories)
 	declared, declareErr := declare(root, decoded.Providers, factories)
-	return &plan{root: root, settings: decoded, factories: factories, declared: declared}, errors.Join(decodeErr, declareErr)
+	made := &plan{root: root, settings: decoded, factories: factories, declared: declared, effects: effects}
+	return made, errors.Join(decodeErr, declareErr, extensionErr)
 }
 
 func (p *plan) resolve(handlers *registry.Registry) (routing, error) {
@@ -42,6 +45,7 @@ func (p *plan) resolve(handlers *registry.Registry) (routing, error) {
 	poolErr := r.resolvePools()
 	policies, chainErr := r.policies()
 	laneLimits, laneErr := r.laneLimits()
+	p.addExtensionLanes(laneLimits.Lanes)
 	var budgetErr error
 	laneLimits.Budgets, budgetErr = r.budgets()
 	return routing{policies, laneLimits}, errors.Join(poolErr, chainErr, laneErr, budgetErr)

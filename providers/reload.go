@@ -45,7 +45,7 @@ func (s *Supervisor) nextPlan(source config.Source) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	next, err := newPlan(root, s.factories)
+	next, err := newPlan(root, s.factories, s.extensions)
 	if err != nil {
 		return nil, err
 	}

@@ -25,9 +25,10 @@ const spareTime = 3 * time.Second
 
 // Supervisor owns an app's provider instances, and the config in force.
 type Supervisor struct {
-	source    config.Source
-	factories []Factory
-	openStore limits.StoreOpener
+	source     config.Source
+	factories  []Factory
+	extensions []ExtensionSection
+	openStore  limits.StoreOpener
 
 	registry  *registry.Registry
 	lanes     *limits.Lanes
@@ -57,12 +58,13 @@ type Supervisor struct {
 type Params struct {
 	fx.In
 
-	Lifecycle fx.Lifecycle
-	Source    config.Source
-	Config    config.Section
-	Factories []Factory          `group:"turnout.providers"`
-	Log       *slog.Logger       `optional:"true"`
-	OpenStore limits.StoreOpener `optional:"true"`
+	Lifecycle  fx.Lifecycle
+	Source     config.Source
+	Config     config.Section
+	Factories  []Factory          `group:"turnout.providers"`
+	Extensions []ExtensionSection `group:"turnout.extensions"`
+	Log        *slog.Logger       `optional:"true"`
+	OpenStore  limits.StoreOpener `optional:"true"`
 }
 
 // Core is what [New] adds to the fx graph. All of it comes from the constructor
@@ -86,12 +88,12 @@ func New(p Params) (Core, error) {
 	if err != nil {
 		return Core{}, err
 	}
-	first, err := newPlan(p.Config, factories)
+	first, err := newPlan(p.Config, factories, p.Extensions)
 	if err != nil {
 		return Core{}, err
 	}
 
-	s := &Supervisor{source: p.Source, factories: factories, openStore: p.OpenStore, plan: first}
+	s := &Supervisor{source: p.Source, factories: factories, extensions: p.Extensions, openStore: p.OpenStore, plan: first}
 	s.waiting, s.stopWaiting = context.WithCancel(context.Background())
 	s.registry, s.lanes, s.events = &registry.Registry{}, &limits.Lanes{}, &event.Bus{}
 	s.router = route.New(s.registry, s.lanes, p.Log)
@@ -165,6 +167,7 @@ func (s *Supervisor) apply(p *plan, routing routing, swap func()) {
 		swap()
 		s.lanes.Configure(routing.limits, p.laneDefaults())
 	})
+	p.applyExtensions()
 
 	// So that a snapshot shows the lanes that have had no call yet.
 	for _, task := range s.registry.Tasks() {

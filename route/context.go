@@ -48,7 +48,7 @@ func (c *call) newSeat(attempt *Attempt) *seat {
 	if len(c.attempts) > 1 {
 		fresh = &seat{}
 	}
-	fresh.provider = attempt.Provider
+	fresh.provider, fresh.slot.Scope = attempt.Provider, c.options.scope
 	fresh.slot.Model, fresh.slot.Priority, fresh.slot.Estimate = attempt.Cost.Model, c.options.priority, &attempt.Cost
 	return fresh
 }

@@ -36,8 +36,8 @@ func Affinity(key string) Option {
 	return func(o *options) { o.affinity = key }
 }
 
-// Scope shares cached answers only among the calls that have the same one, such
-// as those of one tenant.
+// Scope says whose call it is, such as one tenant's. It shares cached answers only
+// with calls of the same scope, and counts towards that scope's budgets.
 func Scope(scope string) Option {
 	return func(o *options) { o.scope = scope }
 }

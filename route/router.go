@@ -101,6 +101,17 @@ func (r *Router) Names(task string) []string {
 	return r.rulesOf(task).names()
 }
 
+// Members returns the members of each pool that serves a task.
+func (r *Router) Members(task string) map[string][]string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	members := map[string][]string{}
+	for name, pool := range r.rulesOf(task).pools {
+		members[name] = slices.Clone(pool.Members)
+	}
+	return members
+}
+
 // Chain returns the providers that a task's calls try, in order.
 func (r *Router) Chain(task string) []string {
 	r.mu.Lock()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/turnout-go/turnout"
 	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/gateway"
 	"github.com/turnout-go/turnout/providers"
 	"github.com/turnout-go/turnout/providers/anthropic"
 	"github.com/turnout-go/turnout/providers/claude"
@@ -62,7 +63,7 @@ func (c *cli) withApp(ctx context.Context, work func(context.Context, session) e
 	if err != nil {
 		return err
 	}
-	s, err := c.start(ctx, file, requireTrust)
+	s, err := c.start(ctx, file, requireTrust, c.forOneCommand())
 	if err != nil {
 		return err
 	}
@@ -72,20 +73,30 @@ func (c *cli) withApp(ctx context.Context, work func(context.Context, session) e
 }
 
 // start lets admit see the decoded settings before any provider is opened.
-func (c *cli) start(ctx context.Context, file configFile, admit func(configFile, []config.Setting) error) (session, error) {
+func (c *cli) start(ctx context.Context, file configFile, admit func(configFile, []config.Setting) error, more ...fx.Option) (session, error) {
 	s := session{file: file}
 	options := []fx.Option{
-		claude.Module, codex.Module, anthropic.Module, openai.Module, echo.Module, valkey.Module, turnout.OneShot,
+		claude.Module, codex.Module, anthropic.Module, openai.Module, echo.Module, valkey.Module, gateway.Module,
 		fx.Invoke(func(root config.Section, _ *providers.Supervisor) error {
 			s.settings = root.Settings()
 			return admit(file, s.settings)
 		}),
+		fx.Options(more...),
 	}
-	if c.verbose {
-		options = append(options, fx.Supply(slog.New(slog.NewTextHandler(c.stderr, nil))))
-	}
-
 	var err error
 	s.App, err = turnout.Start(ctx, config.Merge(file.source(), config.Flags(c.assignments...)), options...)
 	return s, err
+}
+
+// forOneCommand keeps no process warm, and leaves it to the command to report failures.
+func (c *cli) forOneCommand() fx.Option {
+	return fx.Options(turnout.OneShot, c.logFrom(slog.LevelError))
+}
+
+// logFrom logs what is at least of a level, or with --verbose each attempt.
+func (c *cli) logFrom(level slog.Level) fx.Option {
+	if c.verbose {
+		level = slog.LevelInfo
+	}
+	return fx.Supply(slog.New(slog.NewTextHandler(c.stderr, &slog.HandlerOptions{Level: level})))
 }

@@ -59,7 +59,7 @@ func (c *cli) checkConfig(_ context.Context, s session) error {
 
 func (c *cli) printSchema(ctx context.Context, _ []string) error {
 	// The schema is most needed while the file is wrong, so the file stays out.
-	s, err := c.start(ctx, configFile{}, func(configFile, []config.Setting) error { return nil })
+	s, err := c.start(ctx, configFile{}, func(configFile, []config.Setting) error { return nil }, c.forOneCommand())
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ func effectiveSettings(s session) []config.Setting {
 		addDefault(chain[0], "promptGen", "defaultProvider")
 		addDefault(chain[1:], "promptGen", "fallback")
 	}
-	order := []string{"providers", "pools", "promptGen", "tasks", "limits", "cache", "reload"}
+	order := []string{"providers", "pools", "promptGen", "tasks", "limits", "cache", "reload", "gateway"}
 	slices.SortStableFunc(settings, func(a, b config.Setting) int {
 		return cmp.Compare(slices.Index(order, a.Path[0]), slices.Index(order, b.Path[0]))
 	})

@@ -44,7 +44,7 @@ func (c *cli) trust(ctx context.Context, revoke bool) error {
 
 	var trusted []config.Setting
 	if !revoke {
-		s, err := c.start(ctx, file, func(configFile, []config.Setting) error { return nil })
+		s, err := c.start(ctx, file, func(configFile, []config.Setting) error { return nil }, c.forOneCommand())
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,85 @@
+package gateway
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/turnout-go/turnout/limits"
+	"github.com/turnout-go/turnout/providers"
+)
+
+// Config is the "gateway" section.
+type Config struct {
+	// Listen is the address of [Server]. One that is not loopback needs keys.
+	Listen string `koanf:"listen" config:"risky" doc:"The host and port to listen on. One that is not loopback needs keys."`
+	// Keys are by their names. With none, only programs on this machine are served.
+	Keys map[string]Key `koanf:"keys" doc:"The clients' keys, by name."`
+}
+
+// Key is one client's key, and what it may do. It needs Env or SHA256.
+type Key struct {
+	Env    string `koanf:"env" config:"risky" doc:"The variable that holds the key."`
+	SHA256 string `koanf:"sha256" config:"risky,secret" doc:"The key's hash, in hex."`
+	// Routes are what its requests may have as their model. With none, anything.
+	Routes  []string        `koanf:"routes" doc:"The routes, providers and provider/model steps that it may name, and default for the chain."`
+	RPM     int             `koanf:"rpm" min:"1" doc:"The most requests in any minute."`
+	Budgets []limits.Budget `koanf:"budgets" doc:"Ceilings on what its calls may cost."`
+	Admin   bool            `koanf:"admin" doc:"It may read the status and the metrics."`
+}
+
+const defaultListen = "127.0.0.1:8787"
+
+// settings holds the section that is in force.
+type settings struct {
+	inForce atomic.Pointer[rules]
+	// served is set once a handler runs, from when a key that is missing is an error.
+	// A program that only shares its config with a gateway need not have the keys.
+	served atomic.Bool
+}
+
+type rules struct {
+	listen string
+	keys   keyring
+	// missing names the variables of keys that are not set.
+	missing error
+}
+
+func (s *settings) extension() providers.Extension {
+	return providers.Extend("gateway", Config{Listen: defaultListen}, s.read)
+}
+
+func (s *settings) read(config Config) (providers.Effect, error) {
+	next := &rules{listen: config.Listen}
+	effect := providers.Effect{Lanes: map[string]limits.LaneConfig{}, Apply: func() { s.inForce.Store(next) }}
+	var problems []error
+	for name, given := range config.Keys {
+		k, err := newKey(name, given)
+		if err != nil {
+			err = fmt.Errorf("keys.%s: %w", name, err)
+		}
+		if errors.Is(err, errNotSet) {
+			next.missing = errors.Join(next.missing, err)
+		} else {
+			problems = append(problems, err, next.keys.add(k))
+		}
+		k.addLimits(&effect)
+	}
+	if s.served.Load() {
+		problems = append(problems, next.missing, s.inForce.Load().checkChange(next))
+	}
+	return effect, errors.Join(problems...)
+}
+
+func (r *rules) checkChange(next *rules) error {
+	var moved, opened error
+	if next.listen != r.listen {
+		moved = errors.New("a change of listen needs a restart")
+	}
+	// A file that is cut short must not open the gateway.
+	if len(r.keys) > 0 && len(next.keys) == 0 {
+		opened = errors.New("to go on with no keys needs a restart")
+	}
+	return cmp.Or(moved, opened)
+}

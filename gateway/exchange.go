@@ -1,0 +1,89 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/turnout-go/turnout/internal/wire"
+	"github.com/turnout-go/turnout/internal/wire/chat"
+	"github.com/turnout-go/turnout/internal/wire/messages"
+)
+
+// MaxBodySize is the most bytes in a request's body.
+const MaxBodySize = 64 << 20
+
+const (
+	// clientPatience is how long a client may take to send its body, and to take
+	// each part of the reply.
+	clientPatience = time.Minute
+	// mostPresized keeps a length that is only claimed from taking memory.
+	mostPresized = 256 << 10
+)
+
+// An exchange is one request and its reply.
+type exchange struct {
+	w       http.ResponseWriter
+	r       *http.Request
+	control *http.ResponseController
+	format  wire.Host
+	key     *key
+}
+
+func newExchange(w http.ResponseWriter, r *http.Request, format wire.Host) *exchange {
+	switch {
+	case format != nil:
+	case r.Header.Get("Anthropic-Version") != "":
+		format = messages.Host{}
+	default:
+		format = chat.Host{}
+	}
+	return &exchange{w: w, r: r, control: http.NewResponseController(w), format: format}
+}
+
+func (x *exchange) ctx() context.Context { return x.r.Context() }
+
+func (x *exchange) body() ([]byte, error) {
+	if encoding := x.r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
+		return nil, refuse(http.StatusUnsupportedMediaType, "compressed", "the request's body must not be compressed")
+	}
+	if x.r.ContentLength > MaxBodySize {
+		return nil, tooLarge()
+	}
+	// A writer that has no deadlines belongs to a server that sets its own.
+	_ = x.control.SetReadDeadline(time.Now().Add(clientPatience))
+	body := bytes.NewBuffer(make([]byte, 0, min(max(x.r.ContentLength, 0), mostPresized)+bytes.MinRead))
+	_, err := body.ReadFrom(http.MaxBytesReader(x.w, x.r.Body, MaxBodySize))
+
+	switch _, over := errors.AsType[*http.MaxBytesError](err); {
+	case over:
+		return nil, tooLarge()
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, refuse(http.StatusRequestTimeout, "slow_client", "the request's body took too long to come")
+	case err != nil:
+		return nil, refuse(http.StatusBadRequest, "invalid", "the request's body is cut short")
+	}
+	_ = x.control.SetReadDeadline(time.Time{})
+	return bytes.TrimPrefix(body.Bytes(), []byte("\uFEFF")), nil
+}
+
+func tooLarge() error {
+	return refuse(http.StatusRequestEntityTooLarge, "too_large", fmt.Sprintf("the request's body is over the limit of %d MiB", MaxBodySize>>20))
+}
+
+func (x *exchange) allowWrite() { _ = x.control.SetWriteDeadline(time.Now().Add(clientPatience)) }
+
+func (x *exchange) reply(status int, body []byte) {
+	header := x.w.Header()
+	header.Set("Content-Type", "application/json")
+	header.Set("Content-Length", strconv.Itoa(len(body)))
+	header.Set("X-Content-Type-Options", "nosniff")
+	x.allowWrite()
+	x.w.WriteHeader(status)
+	_, _ = x.w.Write(body)
+}

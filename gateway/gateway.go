@@ -1,0 +1,142 @@
+// Package gateway serves Turnout's chains over HTTP, in OpenAI's and Anthropic's
+// formats, with a status page.
+package gateway
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	"go.uber.org/fx"
+
+	"github.com/turnout-go/turnout/embeddings"
+	"github.com/turnout-go/turnout/event"
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/internal/wire"
+	"github.com/turnout-go/turnout/internal/wire/chat"
+	"github.com/turnout-go/turnout/internal/wire/messages"
+	"github.com/turnout-go/turnout/internal/wire/responses"
+	"github.com/turnout-go/turnout/limits"
+	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/providers"
+	"github.com/turnout-go/turnout/route"
+)
+
+// Module adds the "gateway" section to the config, and provides a *[Handler].
+var Module = fx.Provide(func() *settings { return &settings{} }, (*settings).extension, newHandler)
+
+// Metrics answers /metrics, if the fx graph has one. Package gateway/metrics provides it.
+type Metrics http.Handler
+
+// Handler is the gateway, for a service's own mux or for [Listen].
+type Handler struct {
+	prompts   *promptgen.Generator
+	embedder  *embeddings.Embedder
+	router    *route.Router
+	lanes     *limits.Lanes
+	providers *providers.Supervisor
+	settings  *settings
+
+	mux     *http.ServeMux
+	history history
+	ready   atomic.Bool
+}
+
+type params struct {
+	fx.In
+
+	Lifecycle fx.Lifecycle
+	Settings  *settings
+	Prompts   *promptgen.Generator
+	Embedder  *embeddings.Embedder
+	Router    *route.Router
+	Lanes     *limits.Lanes
+	Providers *providers.Supervisor
+	Events    *event.Bus
+	Metrics   Metrics `optional:"true"`
+}
+
+func newHandler(p params) *Handler {
+	h := &Handler{
+		prompts: p.Prompts, embedder: p.Embedder, router: p.Router, lanes: p.Lanes, providers: p.Providers,
+		settings: p.Settings, mux: http.NewServeMux(),
+	}
+	h.handle("POST /v1/chat/completions", chat.Host{}, h.answer)
+	h.handle("POST /v1/responses", responses.Host{}, h.answer)
+	h.handle("POST /v1/messages", messages.Host{}, h.answer)
+	h.handle("POST /v1/messages/count_tokens", messages.Host{}, countTokens)
+	h.handle("POST /v1/embeddings", chat.Host{}, h.embed)
+	h.handle("GET /v1/models", nil, h.listModels)
+	h.handle("GET /v1/models/{model...}", nil, h.describeModel)
+	h.handle("GET /status", nil, forAdmin(h.report))
+	if p.Metrics != nil {
+		h.handle("GET /metrics", nil, forAdmin(func(x *exchange) error {
+			p.Metrics.ServeHTTP(x.w, x.r)
+			return nil
+		}))
+	}
+	h.handle("/", nil, notFound)
+	h.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { sayWhether(w, true) })
+	h.mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) { sayWhether(w, h.ready.Load()) })
+	h.mux.HandleFunc("GET /{$}", servePage)
+
+	p.Events.Observe(h.history.observe)
+	p.Lifecycle.Append(fx.StartStopHook(h.start, func() { h.ready.Store(false) }))
+	return h
+}
+
+func (h *Handler) start(context.Context) error {
+	if missing := h.settings.inForce.Load().missing; missing != nil {
+		return fault.Invalid.Errorf("config: gateway.%w", missing)
+	}
+	h.settings.served.Store(true)
+	h.ready.Store(true)
+	return nil
+}
+
+// ServeHTTP serves every endpoint. Under a prefix, wrap it in [http.StripPrefix].
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) { h.mux.ServeHTTP(w, r) }
+
+// handle adds an endpoint that needs a key. With no format, its errors are in the
+// one that the client seems to speak.
+func (h *Handler) handle(pattern string, format wire.Host, serve func(*exchange) error) {
+	h.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		x := newExchange(w, r, format)
+		err := refuse(http.StatusServiceUnavailable, "starting", "the gateway has not started")
+		if h.settings.served.Load() {
+			x.key, err = h.settings.inForce.Load().admit(r)
+		}
+		if err == nil {
+			err = serve(x)
+		}
+		if err != nil {
+			x.fail(err)
+		}
+	})
+}
+
+func forAdmin(serve func(*exchange) error) func(*exchange) error {
+	return func(x *exchange) error {
+		if !x.key.Admin {
+			return refuse(http.StatusForbidden, "not_admin", `this needs a key that has "admin: true"`)
+		}
+		return serve(x)
+	}
+}
+
+func notFound(x *exchange) error {
+	message := "the endpoints are POST /v1/chat/completions, /v1/responses, /v1/messages and /v1/embeddings, and GET /v1/models"
+	if strings.HasPrefix(x.r.URL.Path, "/v1/v1/") {
+		message = "the path has /v1 twice: for Anthropic's clients, leave it out of the base URL"
+	}
+	return refuse(http.StatusNotFound, "not_found", message)
+}
+
+func sayWhether(w http.ResponseWriter, ok bool) {
+	if ok {
+		_, _ = w.Write([]byte("ok\n"))
+	} else {
+		http.Error(w, "not ready", http.StatusServiceUnavailable)
+	}
+}
