@@ -38,8 +38,8 @@ type taskEntry struct {
 }
 
 type handlerEntry struct {
-	typed   any // a Handler of the task's own types
-	dynamic Handler[Dynamic, Dynamic]
+	typed   any // a *Found of the task's own types
+	dynamic any // and one of Dynamic
 }
 
 // Register adds a provider's handlers, all or none.
@@ -71,7 +71,11 @@ func (r *Registry) Remove(task, provider string) bool {
 
 // Lookup returns a provider's handler for a task. A miss lists what exists.
 func Lookup[In, Out any](r *Registry, task Task[In, Out], provider string) (Handler[In, Out], error) {
-	return Find(r.View(), &task, provider)
+	found, err := Find(r.View(), &task, provider)
+	if err != nil {
+		return nil, err
+	}
+	return found.Handler, nil
 }
 
 // View is a registry as it was at one moment.
@@ -88,7 +92,7 @@ func (r *Registry) Clone() *Registry {
 }
 
 // Find is [Lookup] in a view.
-func Find[In, Out any](view View, task *Task[In, Out], provider string) (Handler[In, Out], error) {
+func Find[In, Out any](view View, task *Task[In, Out], provider string) (*Found[In, Out], error) {
 	entry, err := view.table.task(task.Name)
 	if err != nil {
 		return nil, err
@@ -98,10 +102,10 @@ func Find[In, Out any](view View, task *Task[In, Out], provider string) (Handler
 		return nil, fault.Invalid.Errorf("provider %q is %w for %s", provider, ErrNotFound, task.Name).
 			WithFix(suggest.Among(provider, entry.providers))
 	}
-	if handler, ok := found.typed.(Handler[In, Out]); ok {
+	if handler, ok := found.typed.(*Found[In, Out]); ok {
 		return handler, nil
 	}
-	if handler, ok := found.dynamic.(Handler[In, Out]); ok {
+	if handler, ok := found.dynamic.(*Found[In, Out]); ok {
 		return handler, nil
 	}
 	return nil, entry.conflict(task.signature())

@@ -2,6 +2,7 @@ package route
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +23,14 @@ type Attempt struct {
 	// Cost is what the provider's output used, even if it was then rejected. For an
 	// attempt that was cut off, or a task with no Meter, it is the estimate.
 	Cost registry.Cost `json:"-"`
+}
+
+// newAttempt extends the list in place, which is quicker than appending a copy.
+func (c *call) newAttempt(provider string) *Attempt {
+	last := len(c.attempts)
+	c.attempts = slices.Grow(c.attempts, 1)[:last+1]
+	c.attempts[last].Provider = provider
+	return &c.attempts[last]
 }
 
 func (a Attempt) failed(err error) Attempt {

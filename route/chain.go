@@ -14,8 +14,10 @@ import (
 
 // splitStep returns an empty model if the step has none.
 func splitStep(step string) (name, model string) {
-	name, model, _ = strings.Cut(step, "/")
-	return name, model
+	if slash := strings.IndexByte(step, '/'); slash >= 0 { //nolint:modernize // strings.Cut shows in the routed call's benchmark.
+		return step[:slash], step[slash+1:]
+	}
+	return step, ""
 }
 
 // chainOf returns the call's steps, with each route that it names written out.

@@ -22,8 +22,6 @@ type call struct {
 	handlers registry.View
 	rules    *rules
 	attempts []Attempt
-	// position is the call's place in router.inFlight, under the router's lock.
-	position int
 	// sequence counts the router's calls.
 	sequence uint64
 
@@ -31,6 +29,9 @@ type call struct {
 	seat      atomic.Pointer[seat]
 	firstSeat seat // saves most calls an allocation
 	committed atomic.Bool
+	// position is the call's place in router.inFlight, under the router's lock. It is
+	// narrow to keep a call within 256 bytes.
+	position int32
 }
 
 // A seat is an attempt's place with its provider. None is used twice, since a

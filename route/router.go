@@ -128,7 +128,7 @@ func (r *Router) begin(ctx context.Context, task string, opts []Option) (*call, 
 		c.cancel()
 		return nil, err
 	}
-	c.rules, c.position = r.rulesOf(task), len(r.inFlight)
+	c.rules, c.position = r.rulesOf(task), int32(len(r.inFlight))
 	c.handlers, c.sequence = r.registry.View(), r.begun
 	r.begun++
 	r.inFlight = append(r.inFlight, c)
@@ -160,7 +160,7 @@ func (r *Router) end(c *call) {
 	last := len(r.inFlight) - 1
 	r.inFlight[last].position = c.position
 	r.inFlight[c.position] = r.inFlight[last]
-	r.inFlight = slices.Delete(r.inFlight, last, last+1)
+	r.inFlight[last], r.inFlight = nil, r.inFlight[:last]
 	r.passBarriers(c)
 }
 

@@ -43,8 +43,7 @@ func (c *call) endsWithin(length time.Duration) bool {
 
 // try makes one attempt, and records it.
 func try[In, Out any](c *call, task *registry.Task[In, Out], provider string, in In) (Out, *fault.Error) {
-	c.attempts = append(c.attempts, Attempt{Provider: provider})
-	attempt := &c.attempts[len(c.attempts)-1]
+	attempt := c.newAttempt(provider)
 	var out Out
 	handler, err := choose(c, task, in, attempt)
 	seat := c.newSeat(attempt)
@@ -101,13 +100,15 @@ func serve[In, Out any](c *call, task *registry.Task[In, Out], handler registry.
 
 // choose finds the attempt's handler, and asks it what the call would cost.
 func choose[In, Out any](c *call, task *registry.Task[In, Out], in In, attempt *Attempt) (registry.Handler[In, Out], error) {
-	handler, err := registry.Find(c.handlers, task, attempt.Provider)
+	found, err := registry.Find(c.handlers, task, attempt.Provider)
 	if err == nil {
-		attempt.Cost, err = registry.Estimate(handler, in)
-	} else if errors.Is(err, registry.ErrNotFound) {
+		attempt.Cost, err = found.Estimate(in)
+		return found.Handler, err
+	}
+	if errors.Is(err, registry.ErrNotFound) {
 		err = fault.Missing.Errorf("%w for %s any more", registry.ErrNotFound, task.Name)
 	}
-	return handler, err
+	return nil, err
 }
 
 // isNested reports whether err is from a call that a handler made. That call has
