@@ -64,7 +64,7 @@ function showChain(status) {
     const step = status.chain?.[place];
     const detail = place < 0 ? "by name only" : step === provider.name ? provider.type : step;
     const name = element("strong", "", place < 0 ? provider.name : `${place + 1}. ${provider.name}`);
-    return element("li", place < 0 ? "spare" : "", row(name, detail), element("p", `state ${tone}`, state));
+    return element("li", place < 0 ? "spare" : "", row(name, detail === provider.name ? "" : detail), element("p", `state ${tone}`, state));
   });
   show("chain", cards, "There are no providers.");
 }
