@@ -1,0 +1,101 @@
+// Package batch runs the items of a build file, and keeps each result in a journal,
+// so that no finished answer is paid for twice.
+package batch
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"strings"
+
+	"go.uber.org/fx"
+
+	"github.com/turnout-go/turnout/batch/internal/spec"
+	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/internal/text"
+	"github.com/turnout-go/turnout/limits"
+	"github.com/turnout-go/turnout/providers"
+	"github.com/turnout-go/turnout/registry"
+	"github.com/turnout-go/turnout/route"
+)
+
+// Module provides a *[Runner].
+var Module = fx.Provide(newRunner)
+
+// Runner opens build files.
+type Runner struct {
+	router    *route.Router
+	registry  *registry.Registry
+	lanes     *limits.Lanes
+	providers *providers.Supervisor
+}
+
+func newRunner(router *route.Router, handlers *registry.Registry, lanes *limits.Lanes, supervisor *providers.Supervisor) *Runner {
+	return &Runner{router: router, registry: handlers, lanes: lanes, providers: supervisor}
+}
+
+// Batch is a build file that has no problem. Its rows and files are read again for
+// each use, so that they need not fit in memory.
+type Batch struct {
+	// Name is the file's "name", or else its own.
+	Name string
+	// Items counts them, with each row as one.
+	Items int
+
+	runner *Runner
+	path   string
+	// groups are in the file's order, and ordered has each after those that it uses.
+	groups, ordered []*group
+}
+
+// A group is the items of one entry of the file.
+type group struct {
+	*spec.Entry
+	chain *chain
+	uses  map[*group]bool
+	// used says that another's input has a result of its.
+	used  bool
+	depth int
+}
+
+// Open reads a build file and checks every item. It sends nothing. If the file is
+// wrong, the error is [fault.Invalid] and has all the [Problems].
+func (r *Runner) Open(ctx context.Context, path string) (*Batch, error) {
+	data, err := text.ReadFile(path, spec.MaxSize)
+	if err != nil {
+		return nil, fault.Invalid.Errorf("the build file: %w", err)
+	}
+	problems := &Problems{}
+	complain := func(line int, message string) { problems.add(Problem{File: path, Line: line, Message: message}) }
+	file := spec.Read(data, complain)
+	b := &Batch{Name: cmp.Or(file.Name, stem(path)), runner: r, path: path}
+
+	chains := map[string]*chain{}
+	for _, entry := range file.Entries {
+		g := &group{Entry: entry}
+		if g.chain, err = r.chainOf(entry, chains); err != nil {
+			complain(entry.Line, err.Error())
+		}
+		b.groups = append(b.groups, g)
+	}
+	if err := b.check(ctx, problems); err != nil {
+		return nil, err
+	}
+	if problems.Count > 0 {
+		return nil, fault.Invalid.Errorf("%w", problems.sorted())
+	}
+	return b, nil
+}
+
+func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+
+// journalPath is beside the build file, so that the folder can move.
+func (b *Batch) journalPath() string {
+	return filepath.Join(filepath.Dir(b.path), ".turnout", filepath.Base(b.path)+".db")
+}
+
+func resolve(written string, known []string) string {
+	resolved, _ := config.Resolve(written, known)
+	return cmp.Or(resolved, written)
+}

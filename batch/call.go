@@ -1,0 +1,124 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/turnout-go/turnout/batch/internal/journal"
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/internal/text"
+	"github.com/turnout-go/turnout/registry"
+	"github.com/turnout-go/turnout/route"
+)
+
+const (
+	// longestSleep lets a run see a reset that comes early, or a machine that has slept.
+	longestSleep = 5 * time.Minute
+	busyPause    = time.Second
+)
+
+// call returns the item's failure, or errNotYet if it stays pending.
+func (r *run) call(ctx context.Context, s step) error {
+	options := slices.Concat(s.chain.options, r.payer)
+	entry := journal.Entry{}
+	for ctx.Err() == nil && r.stopOf(s.chain) == nil {
+		result, err := route.Call(ctx, r.batch.runner.router, s.chain.task, registry.FromJSON(s.input), options...)
+		if tried, ok := errors.AsType[*route.Error](err); ok {
+			result.Attempts = tried.Attempts
+		}
+		entry.USD += r.pay(result.Attempts)
+		if err != nil && ctx.Err() != nil {
+			break
+		}
+
+		wait, isItems := judge(err, result.Attempts)
+		switch {
+		case isItems:
+			return r.keep(s, entry, result, err)
+		case wait == 0 || r.options.NoWait && !errors.Is(err, fault.Busy):
+			r.update(func(*Progress) { r.stops[s.chain] = err })
+		default:
+			r.sleep(ctx, wait)
+		}
+	}
+	return errNotYet
+}
+
+// judge says whether the end of a call is the item's own. If not, wait is how long
+// until a provider should serve again, or 0 if that is not known.
+func judge(err error, attempts []route.Attempt) (wait time.Duration, isItems bool) {
+	switch {
+	case errors.Is(err, route.ErrStopped):
+		return 0, false
+	case errors.Is(err, fault.Busy):
+		return busyPause, false
+	case !errors.Is(err, fault.Unavailable) && !errors.Is(err, fault.Budget):
+		return 0, true
+	}
+	isItems = true
+	for _, attempt := range attempts {
+		isItems = isItems && attempt.Reason == fault.Unsupported
+		if attempt.Reason != fault.Limit {
+			continue
+		}
+		if after := fault.Of(attempt.Err).RetryAfter; after > 0 && (wait == 0 || after < wait) {
+			wait = after
+		}
+	}
+	return wait, isItems
+}
+
+func (r *run) pay(attempts []route.Attempt) (usd float64) {
+	r.update(func(p *Progress) {
+		for _, attempt := range attempts {
+			usd += attempt.Cost.USD
+			p.CostUnknown = p.CostUnknown || attempt.Cost.Unknown
+		}
+		p.SpentUSD += usd
+	})
+	return usd
+}
+
+func (r *run) sleep(ctx context.Context, wait time.Duration) {
+	until := time.Now().Add(wait)
+	r.update(func(p *Progress) {
+		if until.After(p.WaitsUntil) {
+			p.WaitsUntil = until
+		}
+	})
+	select {
+	case <-time.After(min(wait, longestSleep)):
+	case <-ctx.Done():
+	}
+}
+
+func (r *run) stopOf(c *chain) (stop error) {
+	r.update(func(*Progress) { stop = r.stops[c] })
+	return stop
+}
+
+// keep writes a result, or else failure, to the journal. It returns the failure.
+func (r *run) keep(s step, entry journal.Entry, result route.Result[registry.Dynamic], failure error) error {
+	entry.Provider = result.Provider
+	if failure == nil {
+		entry.Body, failure = result.Output.MarshalJSON()
+	}
+	if failure != nil {
+		last := fault.Of(failure)
+		entry.Failed = true
+		entry.Body, _ = text.EncodeJSON(&fault.Error{Class: last.Class, Reason: last.Reason, Err: failure}) // Texts always encode.
+		if tried := result.Attempts; len(tried) > 0 {
+			entry.Provider = tried[len(tried)-1].Provider
+		}
+	}
+
+	entry.Key = s.chain.keyFor(s.identity.hash, entry.Provider)
+	if err := r.journal.Add(entry); err != nil {
+		r.abort(fault.Retryable.Errorf("paused, as a result cannot be kept: %w", err))
+		return errNotYet
+	}
+	r.update(func(p *Progress) { p.Called, p.WaitsUntil = p.Called+1, time.Time{} })
+	return failure
+}

@@ -1,0 +1,123 @@
+package batch
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"crypto/subtle"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/turnout-go/turnout/batch/internal/journal"
+	"github.com/turnout-go/turnout/batch/internal/spec"
+	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/limits"
+	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/registry"
+	"github.com/turnout-go/turnout/route"
+)
+
+// A chain is where the items of one task and one "provider" go.
+type chain struct {
+	task    registry.Task[registry.Dynamic, registry.Dynamic]
+	options []route.Option
+	// makers stand for the providers that may answer, in order. A result is kept under
+	// its item's hash and its maker's, so it holds while that is in the chain.
+	makers    []journal.Key
+	providers []string
+	// width is how many calls its first step takes at once.
+	width int
+}
+
+func (r *Runner) chainOf(entry *spec.Entry, made map[string]*chain) (*chain, error) {
+	name := fmt.Sprintf("%q %#v", entry.Task, entry.Via)
+	if made[name] != nil {
+		return made[name], nil
+	}
+	task, err := r.registry.Task(resolve(cmp.Or(entry.Task, promptgen.Task.Name), r.registry.Tasks()))
+	if err != nil {
+		return nil, err
+	}
+	c := &chain{task: task, options: []route.Option{route.Priority(limits.Low), route.Fresh(), route.Persist()}}
+	if entry.Via != nil {
+		c.options = append(c.options, route.Via(r.spelled(task.Name, entry.Via)...))
+	}
+	steps, err := route.Steps(r.router, task, c.options...)
+	if err != nil {
+		return nil, err
+	}
+
+	models := map[string][]string{}
+	for position, members := range steps {
+		for _, member := range members {
+			provider, model, _ := strings.Cut(member, "/")
+			if models[provider] = append(models[provider], model); len(models[provider]) == 1 {
+				c.providers = append(c.providers, provider)
+			}
+			if position == 0 {
+				c.width += r.lanes.Lane(task.Name, provider).Snapshot().Concurrency
+			}
+		}
+	}
+	for _, provider := range c.providers {
+		c.makers = append(c.makers, r.makerOf(provider, models[provider]))
+	}
+	made[name] = c
+	return c, nil
+}
+
+func (r *Runner) spelled(task string, steps []string) (spelled []string) {
+	known := slices.Concat(r.router.Names(task), r.router.Providers(task))
+	for _, step := range steps {
+		name, _, _ := strings.Cut(step, "/")
+		spelled = append(spelled, resolve(name, known)+step[len(name):])
+	}
+	return spelled
+}
+
+// operational are the settings of the built-in providers that change no answer.
+var operational = []string{"type", "timeout", "warm", "warmIdle", "warmAge", "warmCalls", "prices", "embedBatch"}
+
+// makerOf leaves out where a provider is and whose key it has, which may change in
+// the middle of a batch. Only what the config sets counts, so that a newer program
+// with other defaults finds the same results.
+func (r *Runner) makerOf(provider string, models []string) journal.Key {
+	var settings []string
+	for _, setting := range r.providers.Settings(provider) {
+		if shapesAnswers(setting) {
+			settings = append(settings, fmt.Sprintf("%q=%v", setting.Path, setting.Value))
+		}
+	}
+	slices.Sort(settings)
+	return hashOf(fmt.Appendf(nil, "%q %q %q", cmp.Or(r.providers.TypeOf(provider), provider), models, settings))
+}
+
+func shapesAnswers(setting config.Setting) bool {
+	isAddress := (setting.Risky || setting.Secret) && setting.Path[0] != "preset"
+	return !isAddress && !slices.Contains(operational, setting.Path[0])
+}
+
+func hashOf(data []byte) journal.Key {
+	sum := sha256.Sum256(data)
+	return journal.Key(sum[:])
+}
+
+func combine(a, b journal.Key) (both journal.Key) {
+	subtle.XORBytes(both[:], a[:], b[:])
+	return both
+}
+
+// keyFor returns where to keep what a provider made of an item.
+func (c *chain) keyFor(item journal.Key, provider string) journal.Key {
+	return combine(item, c.makers[max(slices.Index(c.providers, provider), 0)])
+}
+
+// find prefers a result to a failure, and the latest of either.
+func (c *chain) find(j *journal.Journal, item journal.Key) journal.Place {
+	var result, failure journal.Place
+	for _, maker := range c.makers {
+		place := j.Find(combine(item, maker))
+		result, failure = max(result, place), min(failure, place)
+	}
+	return cmp.Or(result, failure)
+}

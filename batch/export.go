@@ -1,0 +1,143 @@
+package batch
+
+import (
+	"bufio"
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/turnout-go/turnout/batch/internal/journal"
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/internal/text"
+)
+
+// Record is an item as it stands in the journal.
+type Record struct {
+	ID       string `json:"id"`
+	Status   Status `json:"status"`
+	Provider string `json:"provider,omitempty"`
+	// Error is {"class", "reason", "message"}, for one that is failed or blocked.
+	Error json.RawMessage `json:"error,omitempty"`
+	// Result is the JSON of the task's output, such as a promptgen.Answer.
+	Result json.RawMessage `json:"result,omitempty"`
+	// USD is what its attempts cost, as far as that is known.
+	USD float64 `json:"-"`
+}
+
+// Records gives each item to use, in the file's order, until that fails.
+func (b *Batch) Records(ctx context.Context, use func(Record) error) (err error) {
+	w, err := b.newWalk(ctx, journal.Read)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, w.close()) }()
+
+	// An item may use one that stands after it.
+	used := slices.DeleteFunc(slices.Clone(b.ordered), func(g *group) bool { return !g.used })
+	if err := w.visit(ctx, used, func(step) error { return nil }); err != nil {
+		return err
+	}
+	return w.visit(ctx, b.groups, func(s step) error {
+		record, err := w.recordOf(ctx, s)
+		if err != nil {
+			return err
+		}
+		return use(record)
+	})
+}
+
+func (w *walk) recordOf(ctx context.Context, s step) (record Record, err error) {
+	record = Record{ID: s.id, Status: w.statusOf(s)}
+	if record.Status == Pending {
+		return record, nil
+	}
+	if s.err != nil {
+		record.Error, err = text.EncodeJSON(fault.Of(s.err))
+		return record, err
+	}
+	entry, err := w.journal.Get(ctx, w.find(s.identity))
+	record.Provider, record.USD, record.Result = entry.Provider, entry.USD, entry.Body
+	if entry.Failed {
+		record.Error, record.Result = entry.Body, nil
+	}
+	return record, err
+}
+
+// WriteJSONLines writes a line for each item: its id, its status and the fields of
+// its result. One that is no object, or has a field of the record's, is under "result".
+func (b *Batch) WriteJSONLines(ctx context.Context, to io.Writer) error {
+	out := bufio.NewWriter(to)
+	err := b.Records(ctx, func(record Record) error {
+		fields := []byte("}")
+		if isFlat(record.Result) {
+			fields, record.Result = append([]byte(","), record.Result[1:]...), nil
+		}
+		line, err := text.EncodeJSON(record)
+		if err == nil {
+			_, err = out.Write(slices.Concat(line[:len(line)-1], fields, []byte("\n")))
+		}
+		return err
+	})
+	return errors.Join(err, out.Flush())
+}
+
+func isFlat(result json.RawMessage) bool {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(result, &fields) != nil || len(fields) == 0 {
+		return false
+	}
+	for name := range maps.Keys(fields) {
+		if slices.Contains([]string{"id", "status", "provider", "error", "result"}, name) {
+			return false
+		}
+	}
+	return true
+}
+
+// WriteCSV writes a table that is safe to open in a spreadsheet. Its text is the
+// result's, or else the whole result as JSON.
+func (b *Batch) WriteCSV(ctx context.Context, to io.Writer) error {
+	// Without the mark, Excel does not read it as UTF-8.
+	if _, err := io.WriteString(to, "\uFEFFid,status,text,provider,model,costUsd,error\n"); err != nil {
+		return err
+	}
+	out := csv.NewWriter(to)
+	err := b.Records(ctx, func(record Record) error { return out.Write(cellsOf(record)) })
+	out.Flush()
+	return errors.Join(err, out.Error())
+}
+
+func cellsOf(record Record) []string {
+	var result struct {
+		Text        *string
+		CostUnknown bool
+		Model       string
+		Meta        struct{ Model string }
+	}
+	var failure struct{ Message string }
+	// Either may be absent, and the result of any shape.
+	_, _ = json.Unmarshal(record.Result, &result), json.Unmarshal(record.Error, &failure)
+
+	answer, cost := string(record.Result), ""
+	if result.Text != nil {
+		answer = *result.Text
+	}
+	if record.Provider != "" && !result.CostUnknown {
+		cost = strconv.FormatFloat(record.USD, 'f', -1, 32)
+	}
+	return []string{asText(record.ID), string(record.Status), asText(answer), record.Provider, asText(result.Meta.Model + result.Model), cost, asText(failure.Message)}
+}
+
+// asText keeps a spreadsheet from taking a cell for a formula.
+func asText(cell string) string {
+	if strings.IndexAny(strings.TrimSpace(cell), "=+-@＝＋－＠") == 0 || strings.IndexAny(cell, "\t\r") == 0 {
+		return "'" + cell
+	}
+	return cell
+}

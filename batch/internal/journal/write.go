@@ -1,0 +1,130 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	// lockPatience outlasts the moment for which [InUse] holds the lock.
+	lockPatience = time.Second
+	lockPoll     = 20 * time.Millisecond
+)
+
+// ErrInUse is the cause when another runner has the journal.
+var ErrInUse = errors.New("another run is using it")
+
+// A writer commits the entries that have gathered while it made the last commit.
+type writer struct {
+	lock    *flock.Flock
+	waiting chan addition
+	stopped sync.WaitGroup
+}
+
+type addition struct {
+	entry Entry
+	done  chan error
+}
+
+func lockOf(path string) *flock.Flock { return flock.New(path + ".lock") }
+
+// InUse reports whether a runner has the journal.
+func InUse(path string) bool {
+	if _, err := os.Stat(path); err != nil {
+		return false
+	}
+	lock := lockOf(path)
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+// Write opens a journal for one runner alone, and makes it if need be.
+func Write(ctx context.Context, path string) (*Journal, error) {
+	j := &Journal{path: path, places: map[Key]Place{}}
+	// Answers are as private as their prompts.
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, j.explain(err)
+	}
+	lock := lockOf(path)
+	brief, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	if _, err := lock.TryLockContext(brief, lockPoll); errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		return nil, j.explain(ErrInUse)
+	} else if err != nil {
+		return nil, j.explain(err)
+	}
+
+	j.writer = &writer{lock: lock, waiting: make(chan addition, 1024)}
+	j.writer.stopped.Go(j.keepCommitting)
+	if err := j.open(ctx, true); err != nil {
+		return nil, errors.Join(j.explain(err), j.Close())
+	}
+	return j, nil
+}
+
+// Add returns once the entry is on disk. Nothing cancels it, as it is paid for.
+func (j *Journal) Add(entry Entry) error {
+	done := make(chan error, 1)
+	j.writer.waiting <- addition{entry, done}
+	return j.explain(<-done)
+}
+
+func (w *writer) stop() {
+	close(w.waiting)
+	w.stopped.Wait()
+}
+
+func (j *Journal) keepCommitting() {
+	for first := range j.writer.waiting {
+		group := []addition{first}
+		for range len(j.writer.waiting) {
+			group = append(group, <-j.writer.waiting)
+		}
+		err := j.commit(context.Background(), group)
+		for _, added := range group {
+			added.done <- err
+		}
+	}
+}
+
+func (j *Journal) commit(ctx context.Context, group []addition) error {
+	tx, err := j.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	insert, err := tx.PrepareContext(ctx, "INSERT INTO entries (key, failed, provider, usd, body) VALUES (?, ?, ?, ?, ?)")
+	if err != nil {
+		return err
+	}
+	defer insert.Close()
+
+	ids := make([]int64, len(group))
+	for i, added := range group {
+		e := added.entry
+		result, err := insert.ExecContext(ctx, e.Key[:], e.Failed, e.Provider, e.USD, string(e.Body))
+		if err == nil {
+			ids[i], err = result.LastInsertId()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := tx.Commit(); err != nil {
+		return err
+	}
+
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for i, added := range group {
+		j.note(ids[i], added.entry)
+	}
+	return nil
+}

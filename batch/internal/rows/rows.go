@@ -1,0 +1,66 @@
+// Package rows reads the fields that a template needs from CSV or JSON Lines, as
+// people and spreadsheets save them.
+package rows
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"path"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxSize is the most bytes in one row.
+const MaxSize = 32 << 20
+
+// Row has a text for each field that was asked for, in their order. With an Err, it
+// has none, and the rows after it may still be good.
+type Row struct {
+	Line   int
+	Values []string
+	Err    error
+}
+
+// Read yields the rows of a file, whose name says its format.
+func Read(name string, file io.Reader, fields []string) iter.Seq[Row] {
+	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	source := bufio.NewReaderSize(&lineEnds{source: decoded}, headSize)
+	switch strings.ToLower(path.Ext(name)) {
+	case ".csv", ".tsv":
+		return readCSV(source, fields)
+	case ".jsonl", ".ndjson", ".json":
+		return readLines(source, fields)
+	default:
+		return func(yield func(Row) bool) {
+			yield(Row{Line: 1, Err: errors.New("its name must end in .csv, .tsv or .jsonl")})
+		}
+	}
+}
+
+func missing(field string) error { return fmt.Errorf("it has no field %q", field) }
+
+// lineEnds reads CRLF and a lone CR as LF.
+type lineEnds struct {
+	source  io.Reader
+	afterCR bool
+}
+
+func (l *lineEnds) Read(p []byte) (int, error) {
+	n, err := l.source.Read(p)
+	kept := p[:0]
+	for _, b := range p[:n] {
+		switch {
+		case b == '\r':
+			kept = append(kept, '\n')
+		case b != '\n' || !l.afterCR:
+			kept = append(kept, b)
+		}
+		l.afterCR = b == '\r'
+	}
+	return len(kept), err
+}

@@ -1,0 +1,101 @@
+package spec
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/turnout-go/turnout/internal/text"
+)
+
+const (
+	maxFileSize = 32 << 20
+	// keptSize is how much of the files is kept, as many items use the same.
+	keptSize = 16 << 20
+)
+
+var imageTypes = []string{".png", ".jpg", ".jpeg", ".gif", ".webp"}
+
+// Folder is a build file's folder. No path or link leads out of it.
+type Folder struct {
+	root *os.Root
+	kept map[use][]byte
+	size int
+}
+
+type use struct {
+	path   string
+	isJSON bool
+}
+
+// OpenFolder returns a folder, which is for one goroutine.
+func OpenFolder(path string) (*Folder, error) {
+	root, err := os.OpenRoot(path)
+	return &Folder{root: root, kept: map[use][]byte{}}, err
+}
+
+// Close lets go of the folder.
+func (f *Folder) Close() error { return f.root.Close() }
+
+// Open opens a regular file. Any other could block for ever.
+func (f *Folder) Open(path string) (*os.File, error) {
+	if !filepath.IsLocal(path) {
+		return nil, fmt.Errorf("%q is not a path inside the build file's folder", path)
+	}
+	info, err := f.root.Stat(path)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("%s: %w", path, failed.Err)
+	}
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a file", path)
+	}
+	return f.root.Open(path)
+}
+
+// load returns a file as the JSON of an image, of a text, or of its own.
+func (f *Folder) load(path string, isJSON bool) ([]byte, error) {
+	if content, ok := f.kept[use{path, isJSON}]; ok {
+		return content, nil
+	}
+	file, err := f.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := text.ReadAll(file, maxFileSize)
+	if err == nil {
+		content, err = encode(path, content, isJSON)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+
+	if f.size += len(content); f.size > keptSize {
+		clear(f.kept)
+		f.size = len(content)
+	}
+	f.kept[use{path, isJSON}] = content
+	return content, nil
+}
+
+func encode(path string, content []byte, isJSON bool) ([]byte, error) {
+	if slices.Contains(imageTypes, strings.ToLower(filepath.Ext(path))) {
+		return json.Marshal(map[string][]byte{"data": content})
+	}
+	content, err := text.Decode(content)
+	if err != nil {
+		return nil, err
+	}
+	if !isJSON {
+		return text.EncodeJSON(strings.ReplaceAll(string(content), "\r\n", "\n"))
+	}
+	var compact bytes.Buffer
+	err = json.Compact(&compact, content)
+	return compact.Bytes(), err
+}

@@ -1,0 +1,193 @@
+// Package spec reads a build file, and fills in the templates of its items.
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/internal/suggest"
+	"github.com/turnout-go/turnout/internal/text"
+)
+
+// The limits of a build file. Aliases count each time that they are used.
+const (
+	MaxSize   = 32 << 20
+	maxValues = 5_000_000
+	maxDepth  = 100
+)
+
+// File is a build file.
+type File struct {
+	Name    string
+	Entries []*Entry
+}
+
+// Entry is one of a file's items, or with Rows the template for many.
+type Entry struct {
+	Line int
+	ID   Text
+	Task string
+	// Via pins the item, unless it is nil.
+	Via []string
+	// Sample tells apart items that are otherwise the same.
+	Sample Text
+	// Rows is the file of rows, and Fields are those that the template needs.
+	Rows   string
+	Fields []string
+	// Input has the input and the params, over the defaults.
+	Input Value
+	// Refs are the ids of the items whose results it uses.
+	Refs []Text
+	// UsesField says that one of those may be other than a text.
+	UsesField bool
+}
+
+// Complain is told each problem. Line 0 is the file as a whole.
+type Complain func(line int, message string)
+
+type reader struct {
+	report   Complain
+	problems int
+	values   int
+}
+
+func (r *reader) complain(line int, format string, args ...any) {
+	r.problems++
+	if r.values <= maxValues {
+		r.report(line, fmt.Sprintf(format, args...))
+	}
+}
+
+func (r *reader) allows(node *yaml.Node, depth int) bool {
+	switch cost := 1 + len(node.Content); {
+	case r.values+cost > maxValues:
+		r.complain(node.Line, "more than the limit of %d values", maxValues)
+		r.values = maxValues + 1
+	case depth > maxDepth:
+		r.complain(node.Line, "nested deeper than the limit of %d levels", maxDepth)
+	default:
+		r.values += cost
+		return true
+	}
+	return false
+}
+
+// Read returns the entries that have no problem, so that they can be checked further.
+func Read(data []byte, report Complain) File {
+	r := &reader{report: report}
+	data, err := text.Decode(data)
+	var root *yaml.Node
+	if err == nil {
+		root, err = parse(data)
+	}
+	if err != nil {
+		r.complain(0, "%v", err)
+		return File{}
+	}
+
+	keys := r.keys(root, "version", "name", "defaults", "items")
+	if version := r.text(keys["version"]); version != "1" {
+		r.complain(cmp.Or(keys["version"], root).Line, `want "version: 1", the only one that this program reads`)
+	}
+	file := File{Name: r.text(keys["name"])}
+	defaults := r.keys(keys["defaults"], "task", "provider", "input", "params")
+	items := keys["items"]
+	if items == nil || items.Kind != yaml.SequenceNode || len(items.Content) == 0 {
+		r.complain(cmp.Or(items, root).Line, `want a list of "items"`)
+		return file
+	}
+	for _, item := range items.Content {
+		before := r.problems
+		if entry := r.entry(item, defaults); r.problems == before {
+			file.Entries = append(file.Entries, entry)
+		}
+	}
+	return file
+}
+
+// keys reads a mapping whose keys are known, in any letter case.
+func (r *reader) keys(node *yaml.Node, known ...string) map[string]*yaml.Node {
+	if node == nil {
+		return nil
+	}
+	found := map[string]*yaml.Node{}
+	for _, p := range r.pairs(node, 0) {
+		switch key, ok := config.Resolve(p.key, known); {
+		case !ok:
+			r.complain(p.line, "unknown key %q: %s", p.key, suggest.Among(p.key, known))
+		case found[key] != nil:
+			r.complain(p.line, "the key %q is there twice: keep one", key)
+		case !isNull(p.value):
+			found[key] = p.value
+		}
+	}
+	return found
+}
+
+// text takes a number as it is written, so that an id of 007 stays so.
+func (r *reader) text(node *yaml.Node) string {
+	if node == nil {
+		return ""
+	}
+	if node = target(node); node.Kind != yaml.ScalarNode {
+		r.complain(node.Line, `want a text: put one that begins with "{{" in quotes`)
+		return ""
+	}
+	return node.Value
+}
+
+func (r *reader) entry(node *yaml.Node, defaults map[string]*yaml.Node) *Entry {
+	keys := r.keys(node, "id", "task", "provider", "input", "params", "sample", "itemsFrom")
+	e := &Entry{Line: node.Line, Rows: r.text(keys["itemsFrom"])}
+	c := &compiler{reader: r, entry: e}
+	e.ID, e.Sample = c.template(r.text(keys["id"])), c.template(r.text(keys["sample"]))
+	e.Task = r.text(cmp.Or(keys["task"], defaults["task"]))
+	if provider := cmp.Or(keys["provider"], defaults["provider"]); provider != nil {
+		e.Via = []string{}
+		for _, step := range listOf(provider) {
+			e.Via = append(e.Via, r.text(step))
+		}
+	}
+
+	// Sorted, so that moving a line changes no hash.
+	inputs := r.inputs(defaults)
+	maps.Copy(inputs, r.inputs(keys))
+	var sorted []pair
+	for _, key := range slices.Sorted(maps.Keys(inputs)) {
+		if p := inputs[key]; !isNull(p.value) {
+			sorted = append(sorted, p)
+		}
+	}
+	e.Input = c.object(sorted, 0, false)
+
+	switch {
+	case e.Rows == "" && keys["id"] == nil:
+		r.complain(e.Line, `the item has no "id"`)
+	case e.Rows != "" && len(e.Fields) == 0:
+		r.complain(e.Line, "the item uses no field of its rows: write one as {{name}}")
+	}
+	return e
+}
+
+// inputs joins the input and the params, by their keys in lower case.
+func (r *reader) inputs(keys map[string]*yaml.Node) map[string]pair {
+	joined := map[string]pair{}
+	for _, part := range []*yaml.Node{keys["input"], keys["params"]} {
+		if part == nil {
+			continue
+		}
+		for _, p := range r.pairs(part, 0) {
+			if _, twice := joined[strings.ToLower(p.key)]; twice {
+				r.complain(p.line, "%q is there twice in the input and the params: keep one", p.key)
+			}
+			joined[strings.ToLower(p.key)] = p
+		}
+	}
+	return joined
+}

@@ -1,0 +1,149 @@
+package spec
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Value is a part of an item's input, with holes for what is known only later.
+type Value interface {
+	// Append adds its JSON.
+	Append(dst []byte, filling *Filling) ([]byte, error)
+}
+
+// Filling is what goes into the holes of one item.
+type Filling struct {
+	// Row has the entry's fields, in their order.
+	Row    []string
+	Folder *Folder
+	// Result returns the JSON of another item's result.
+	Result func(id string) ([]byte, error)
+}
+
+// Text is a template. What a row puts in it is not read again, so it stays text.
+type Text []piece
+
+// A piece is a literal, and then a field of the row or none.
+type piece struct {
+	literal string
+	field   int
+}
+
+const none = -1
+
+// Fill returns the text for a row.
+func (t Text) Fill(row []string) string {
+	var filled strings.Builder
+	for _, p := range t {
+		filled.WriteString(p.literal)
+		if p.field != none {
+			filled.WriteString(row[p.field])
+		}
+	}
+	return filled.String()
+}
+
+// ID is Fill for a name, where the space around it means nothing.
+func (t Text) ID(row []string) string { return strings.TrimSpace(t.Fill(row)) }
+
+// Append adds the text as a string.
+func (t Text) Append(dst []byte, f *Filling) ([]byte, error) {
+	return jsontext.AppendQuote(dst, t.Fill(f.Row))
+}
+
+type literal string
+
+func (l literal) Append(dst []byte, _ *Filling) ([]byte, error) { return append(dst, l...), nil }
+
+type list []Value
+
+func (l list) Append(dst []byte, f *Filling) ([]byte, error) { return appendAll(dst, f, "[]", l) }
+
+type object []Value
+
+func (o object) Append(dst []byte, f *Filling) ([]byte, error) { return appendAll(dst, f, "{}", o) }
+
+type member struct {
+	key   string
+	value Value
+}
+
+func (m member) Append(dst []byte, f *Filling) ([]byte, error) {
+	dst, err := jsontext.AppendQuote(dst, m.key)
+	if err != nil {
+		return nil, err
+	}
+	return m.value.Append(append(dst, ':'), f)
+}
+
+func appendAll(dst []byte, f *Filling, brackets string, values []Value) (_ []byte, err error) {
+	dst = append(dst, brackets[0])
+	for i, value := range values {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		if dst, err = value.Append(dst, f); err != nil {
+			return nil, err
+		}
+	}
+	return append(dst, brackets[1]), nil
+}
+
+type file struct {
+	path   Text
+	isJSON bool
+}
+
+func (v file) Append(dst []byte, f *Filling) ([]byte, error) {
+	content, err := f.Folder.load(v.path.ID(f.Row), v.isJSON)
+	return append(dst, content...), err
+}
+
+type ref struct {
+	id    Text
+	field string
+}
+
+func (r ref) Append(dst []byte, f *Filling) ([]byte, error) {
+	id := r.id.ID(f.Row)
+	result, err := f.Result(id)
+	if err != nil {
+		return nil, err
+	}
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(result, &fields) // A result need not be an object.
+	switch field, found := fields[cmp.Or(r.field, "text")]; {
+	case found:
+		return append(dst, field...), nil
+	case r.field == "" || string(result) == StandIn:
+		return append(dst, result...), nil
+	default:
+		return nil, fmt.Errorf("the result of %q has no field %q", id, r.field)
+	}
+}
+
+// StandIn takes the place of a result that is not there yet.
+const StandIn = `"(a result)"`
+
+// A join makes one text of its parts. One that is no text stands as its JSON.
+type join []Value
+
+func (j join) Append(dst []byte, f *Filling) ([]byte, error) {
+	var joined []byte
+	for _, part := range j {
+		encoded, err := part.Append(nil, f)
+		if err != nil {
+			return nil, err
+		}
+		if encoded[0] != '"' {
+			joined = append(joined, encoded...)
+		} else if joined, err = jsontext.AppendUnquote(joined, encoded); err != nil {
+			return nil, err
+		}
+	}
+	return jsontext.AppendQuote(dst, joined)
+}

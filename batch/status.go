@@ -1,0 +1,95 @@
+package batch
+
+import (
+	"context"
+	"errors"
+
+	"github.com/turnout-go/turnout/batch/internal/journal"
+	"github.com/turnout-go/turnout/registry"
+	"github.com/turnout-go/turnout/route"
+)
+
+// Counts says how many items have each status.
+type Counts struct {
+	Items   int `json:"items"`
+	Done    int `json:"done"`
+	Failed  int `json:"failed"`
+	Blocked int `json:"blocked"`
+	Pending int `json:"pending"`
+}
+
+func (b *Batch) newCounts() Counts { return Counts{Items: b.Items, Pending: b.Items} }
+
+func (c *Counts) add(status Status) {
+	switch status {
+	case Done:
+		c.Done++
+	case Failed:
+		c.Failed++
+	case Blocked:
+		c.Blocked++
+	case Pending:
+		return
+	}
+	c.Pending--
+}
+
+// Report is how far a batch has come.
+type Report struct {
+	Counts
+	// SpentUSD is what all the calls in its journal cost.
+	SpentUSD float64 `json:"spentUsd"`
+	Running  bool    `json:"running"`
+}
+
+// Status works during a run too, from any process.
+func (b *Batch) Status(ctx context.Context) (Report, error) {
+	return b.survey(ctx, func(*walk, step) {})
+}
+
+func (b *Batch) survey(ctx context.Context, pending func(*walk, step)) (Report, error) {
+	report := Report{Counts: b.newCounts(), Running: journal.InUse(b.journalPath())}
+	w, err := b.newWalk(ctx, journal.Read)
+	if err != nil {
+		return Report{}, err
+	}
+	report.SpentUSD = w.journal.SpentUSD()
+	err = w.visit(ctx, b.ordered, func(s step) error {
+		status := w.statusOf(s)
+		if report.add(status); status == Pending {
+			pending(w, s)
+		}
+		return nil
+	})
+	return report, errors.Join(err, w.close())
+}
+
+// Estimate is what the pending items would cost, each on its first provider.
+type Estimate struct {
+	Report
+	// Tokens and USD cover an answer only if it has a cap.
+	Tokens int     `json:"tokens"`
+	USD    float64 `json:"usd"`
+	// MostUSD is what they can come to at most.
+	MostUSD float64 `json:"mostUsd"`
+	// Unknown counts those that are left out, as no price or no provider is there for them.
+	Unknown int `json:"unknown"`
+}
+
+// Estimate sends nothing. A result that is not there yet counts as a few words.
+func (b *Batch) Estimate(ctx context.Context) (estimate Estimate, err error) {
+	estimate.Report, err = b.survey(ctx, func(w *walk, s step) {
+		if s.input == nil {
+			s.input, _ = s.item.input(w.folder, standIn) // A failure shows as an empty input.
+		}
+		quote, err := route.Estimate(ctx, b.runner.router, s.chain.task, registry.FromJSON(s.input), s.chain.options...)
+		estimate.Tokens += quote.Tokens
+		if err != nil || quote.Unknown {
+			estimate.Unknown++
+			return
+		}
+		estimate.USD += quote.USD
+		estimate.MostUSD += mostBilled(quote.Cost)
+	})
+	return estimate, err
+}
