@@ -7,6 +7,7 @@ import (
 
 	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/registry"
+	"github.com/turnout-go/turnout/route"
 )
 
 // Offer is what a provider embeds with.
@@ -71,21 +72,30 @@ func (b *batcher) Estimate(req Request) (registry.Cost, error) {
 	return registry.Estimate(b.handler, req.left())
 }
 
+// Handle returns the use of this attempt alone, which is what budgets count.
 func (b *batcher) Handle(ctx context.Context, req Request) (Answer, error) {
 	done := &req.progress.answer
+	var used Answer
 	for len(done.Vectors) < len(req.Input) {
 		batch := req.left()
 		batch.Input = batch.Input[:b.batchSize(batch.Input)]
 		answer, err := b.handler.Handle(ctx, batch)
 		if err == nil {
+			done.pay(answer)
+			used.pay(answer)
+			used.Model = done.Model
 			err = done.add(answer, batch)
 		}
 		if err != nil {
-			return Answer{}, err
+			return Answer{}, route.Billed(err, used.cost())
 		}
 	}
-	return *done, nil
+	used.Vectors = done.Vectors
+	return used, nil
 }
+
+// finish gives the caller the use of all the attempts.
+func (r Request) finish(Answer) (Answer, error) { return r.progress.answer, nil }
 
 // left returns the request for the texts that have no vector yet.
 func (r Request) left() Request {
@@ -117,9 +127,12 @@ func (a *Answer) add(answer Answer, batch Request) error {
 		}
 	}
 	a.Vectors = append(a.Vectors, answer.Vectors...)
+	return nil
+}
+
+func (a *Answer) pay(answer Answer) {
 	a.Model = cmp.Or(a.Model, answer.Model)
 	a.Tokens += answer.Tokens
 	a.CostUSD += answer.CostUSD
 	a.CostUnknown = a.CostUnknown || answer.CostUnknown
-	return nil
 }

@@ -32,6 +32,7 @@ var Task = registry.Task[Request, Answer]{
 	Name:    "embed",
 	Prepare: Request.prepare,
 	Wrap:    inBatches,
+	Finish:  Request.finish,
 	Meter:   Answer.cost,
 	Reuse:   Answer.reused,
 }
@@ -128,6 +129,11 @@ func checkInput(input string) error {
 	default:
 		return nil
 	}
+}
+
+// LogValue gives the model and the number of texts, and none of them.
+func (r Request) LogValue() slog.Value {
+	return slog.GroupValue(slog.String("model", r.Model), slog.Int("texts", len(r.Input)))
 }
 
 // LogValue gives the model and the number of vectors, which can give their texts away.

@@ -55,7 +55,8 @@ func TestABudgetIsSettledToRealUse(t *testing.T) {
 		"less":            {&registry.Cost{USD: 1}, 1},
 		"more":            {&registry.Cost{USD: 12}, 12},
 		"nothing":         {&registry.Cost{}, 0},
-		"the estimate":    {nil, 2},
+		"the estimate":    {nil, 6},
+		"a call cut off":  {&registry.Cost{USD: 2, MostUSD: 6}, 6},
 		"an unknown cost": {&registry.Cost{Unknown: true}, 6},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -27,8 +27,9 @@ type Loop struct {
 	Funcs []Func
 	// MaxSteps is the most calls to the model. 0 means 20.
 	MaxSteps int
-	// MaxCostUSD ends the loop before a step whose estimate would pass it. The
-	// estimate covers the answer only if the request has MaxTokens. 0 means no limit.
+	// MaxCostUSD keeps a step from any provider whose estimate would pass it, or is
+	// not known. An estimate covers the answer only if the request or the provider
+	// sets MaxTokens. 0 means no limit.
 	MaxCostUSD float64
 	// Parallel is the most tool calls that run at once. 0 means 8.
 	Parallel int
@@ -59,10 +60,11 @@ func (l Loop) Run(ctx context.Context, g *Generator, req Request, opts ...route.
 	opts = append([]route.Option{route.Affinity(rand.Text())}, opts...)
 	for {
 		req.Messages = run.Messages
-		if err := l.affords(ctx, g, req, run, opts); err != nil {
+		limited, err := l.withCostLimit(opts, run)
+		if err != nil {
 			return run, err
 		}
-		result, err := g.Generate(ctx, req, opts...)
+		result, err := g.Generate(ctx, req, limited...)
 		if failure, tried := errors.AsType[*route.Error](err); tried {
 			run.pay(failure.Attempts)
 		}
@@ -70,6 +72,10 @@ func (l Loop) Run(ctx context.Context, g *Generator, req Request, opts ...route.
 			return run, err
 		}
 		run.add(result)
+		if result.FinishReason == FinishLength {
+			// What is missing may have been a tool call.
+			return run, cutShort()
+		}
 		if len(result.ToolCalls) == 0 {
 			return run, nil
 		}
@@ -105,25 +111,18 @@ func (l Loop) begin(req Request) (Request, error) {
 	return req, err
 }
 
-func (l Loop) affords(ctx context.Context, g *Generator, req Request, run Run, opts []route.Option) error {
-	if l.MaxCostUSD == 0 {
-		return nil
-	}
-	next, err := g.Estimate(ctx, req, opts...)
+// withCostLimit adds what is left of the limit to the next step's options.
+func (l Loop) withCostLimit(opts []route.Option, run Run) ([]route.Option, error) {
 	switch {
-	case errors.Is(err, fault.Unavailable):
-		// The call itself may wait a short limit out, at a cost that the next step sees.
-	case err != nil:
-		return err
+	case l.MaxCostUSD == 0:
+		return opts, nil
+	case run.CostUnknown:
+		return nil, fault.Budget.Errorf("the loop has a cost limit, and the cost of step %d is not known", run.Steps)
+	case run.CostUSD > l.MaxCostUSD:
+		return nil, fault.Budget.Errorf("$%.4f is spent, which is past the loop's limit of $%.4f", run.CostUSD, l.MaxCostUSD)
+	default:
+		return append(slices.Clip(opts), route.MaxCost(l.MaxCostUSD-run.CostUSD)), nil
 	}
-	if next.Unknown || run.CostUnknown {
-		return fault.Budget.Errorf("the loop has a cost limit, and the price of its model is not known").
-			WithFix(`add it to the provider's "prices"`)
-	}
-	if run.CostUSD+next.USD > l.MaxCostUSD {
-		return fault.Budget.Errorf("$%.4f is spent, and step %d would pass the loop's limit of $%.4f", run.CostUSD, run.Steps+1, l.MaxCostUSD)
-	}
-	return nil
 }
 
 // answer gives every call a result, even one that it does not run, so that the

@@ -164,3 +164,13 @@ func TestALoopThatCannotStartSendsNothing(t *testing.T) {
 		assert.Empty(t, r.got, name)
 	}
 }
+
+func TestAnAnswerThatWasCutFailsALoop(t *testing.T) {
+	r := newRig(t, "Let me")
+	r.answer.FinishReason = promptgen.FinishLength
+	run, err := promptgen.Loop{Funcs: obey}.Run(t.Context(), r.Generator, hi)
+
+	require.ErrorIs(t, err, fault.Terminal)
+	require.ErrorContains(t, err, "raise maxTokens")
+	assert.Equal(t, "Let me", run.Last.Text)
+}

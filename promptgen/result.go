@@ -1,9 +1,6 @@
 package promptgen
 
 import (
-	"log/slog"
-	"unicode/utf8"
-
 	"github.com/turnout-go/turnout/internal/text"
 	"github.com/turnout-go/turnout/registry"
 	"github.com/turnout-go/turnout/route"
@@ -47,7 +44,8 @@ type FinishReason string
 const (
 	// FinishStop means that the answer is complete, or met a stop sequence.
 	FinishStop FinishReason = "stop"
-	// FinishLength means that it was cut at its token limit. It has no tool calls.
+	// FinishLength means that it was cut at its token limit. With no text, or
+	// with tool calls, the caller gets a terminal error instead.
 	FinishLength FinishReason = "length"
 	// FinishToolCalls means that the model waits for the results of its calls.
 	FinishToolCalls FinishReason = "tool_calls"
@@ -113,15 +111,6 @@ func (r Result) MarshalJSON() ([]byte, error) {
 	}{r.toJSON(), r.Provider, r.Attempts, r.Cached})
 }
 
-// LogValue gives the model and the answer's length, so that an answer that is
-// passed to a logger does not end up in the log.
-func (a Answer) LogValue() slog.Value {
-	return slog.GroupValue(
-		slog.String("model", a.Meta.Model),
-		slog.Int("chars", utf8.RuneCountInString(a.Text)),
-	)
-}
-
 func (a Answer) cost() registry.Cost {
 	cost := registry.Cost{
 		Model:        a.Meta.Model,
@@ -148,9 +137,7 @@ func (a Answer) reused() (Answer, error) {
 // withDefaults fills in what a handler may leave out.
 func (a Answer) withDefaults() Answer {
 	switch {
-	case a.FinishReason == FinishRefused:
-	case a.FinishReason == FinishLength:
-		a.ToolCalls = nil // The last may be cut, and others may be missing.
+	case a.FinishReason == FinishRefused, a.FinishReason == FinishLength:
 	case len(a.ToolCalls) > 0:
 		a.FinishReason = FinishToolCalls
 	default:

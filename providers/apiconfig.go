@@ -24,18 +24,20 @@ type APIConfig struct {
 	Timeout time.Duration `koanf:"timeout" min:"1" doc:"The longest that one request may run."`
 	// MaxTokens caps the answer to a request that sets no cap of its own.
 	MaxTokens int `koanf:"maxTokens" min:"1" doc:"The cap on an answer, for a request that sets none."`
-	// Prices replace the built-in ones, by model. "*" is for any model without its own.
+	// Prices override the built-in ones, by model. "*" is for any model without an entry here.
 	Prices map[string]Price `koanf:"prices" doc:"Dollars for a million tokens, by model or for *."`
 }
 
-// Price is what a model costs, in dollars for a million tokens.
+// Price is what a model costs, in dollars for a million tokens. What is unset
+// comes from the built-in price. Without an Input, or for a prompt an Output, the
+// cost is unknown.
 type Price struct {
-	Input  float64 `koanf:"input" min:"0" doc:"Dollars for a million input tokens."`
-	Output float64 `koanf:"output" min:"0" doc:"Dollars for a million output tokens."`
-	// Unset, CacheRead and CacheWrite are Input, and CacheWriteHour is CacheWrite.
-	CacheRead      *float64 `koanf:"cacheRead" min:"0" doc:"For tokens read from the cache. Unset, the input price."`
-	CacheWrite     *float64 `koanf:"cacheWrite" min:"0" doc:"For tokens written to the cache. Unset, the input price."`
-	CacheWriteHour *float64 `koanf:"cacheWrite1h" min:"0" doc:"For tokens cached for an hour. Unset, cacheWrite."`
+	Input  *float64 `koanf:"input" min:"0" doc:"Dollars for a million input tokens."`
+	Output *float64 `koanf:"output" min:"0" doc:"Dollars for a million output tokens."`
+	// Unset there too, CacheRead and CacheWrite are Input, and CacheWriteHour is CacheWrite.
+	CacheRead      *float64 `koanf:"cacheRead" min:"0" doc:"For tokens read from the cache. Unset, the built-in or the input price."`
+	CacheWrite     *float64 `koanf:"cacheWrite" min:"0" doc:"For tokens written to the cache. Unset, the built-in or the input price."`
+	CacheWriteHour *float64 `koanf:"cacheWrite1h" min:"0" doc:"For tokens cached for an hour. Unset, the built-in price or cacheWrite."`
 	// Long is for a model that costs more once a prompt is long.
 	Long *LongPrice `koanf:"long" doc:"How much more a call with a long prompt costs."`
 }

@@ -24,7 +24,7 @@ type Result[Out any] struct {
 // Call sends in down the task's chain until a provider answers.
 //
 // The error is ctx.Err() if ctx ended, a [fault.Error] if no provider was
-// tried, and else an [Error].
+// tried, and else an [Error], which has the attempts and their costs.
 func Call[In, Out any](ctx context.Context, r *Router, task registry.Task[In, Out], in In, opts ...Option) (Result[Out], error) {
 	c, err := r.begin(ctx, task.Name, opts)
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 )
 
 func (c *call) hedges(repeatable bool, chain []string) bool {
-	return c.rules.hedgeAfter > 0 && repeatable && !c.options.live && len(chain) > 1
+	return c.rules.hedgeAfter > 0 && repeatable && !c.options.live && c.options.maxCost == nil && len(chain) > 1
 }
 
 // A leg is one of a hedged call's two walks. They take their steps from one chain.

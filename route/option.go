@@ -11,6 +11,7 @@ type options struct {
 	affinity    string
 	scope       string
 	priority    limits.Priority
+	maxCost     *float64
 	fresh, live bool
 }
 

@@ -93,7 +93,7 @@ func serve[In, Out any](c *call, task *registry.Task[In, Out], handler registry.
 	case err == nil && task.Meter != nil:
 		attempt.Cost = task.Meter(out)
 	case err != nil && !givenUp && !c.committed.Load() && !errors.Is(err, fault.Retryable):
-		attempt.Cost = registry.Cost{}
+		attempt.Cost = billOf(err)
 	}
 	return out, err
 }
@@ -102,7 +102,11 @@ func serve[In, Out any](c *call, task *registry.Task[In, Out], handler registry.
 func choose[In, Out any](c *call, task *registry.Task[In, Out], in In, attempt *Attempt) (registry.Handler[In, Out], error) {
 	found, err := registry.Find(c.handlers, task, attempt.Provider)
 	if err == nil {
-		attempt.Cost, err = found.Estimate(in)
+		estimate, err := found.Estimate(in)
+		if err == nil && c.options.maxCost != nil {
+			err = c.affords(estimate)
+		}
+		attempt.Cost = estimate
 		return found.Handler, err
 	}
 	if errors.Is(err, registry.ErrNotFound) {

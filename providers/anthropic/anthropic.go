@@ -25,6 +25,7 @@ var host = api.Host{
 	KeyEnv:    "ANTHROPIC_API_KEY",
 	KeyHeader: "X-Api-Key",
 	Model:     "sonnet",
+	MaxTokens: defaultMaxTokens,
 	Vendor:    "anthropic",
 }
 
@@ -33,11 +34,9 @@ type Config = providers.APIConfig
 
 // Module links the provider type "anthropic".
 var Module = fx.Provide(func(app api.App) providers.Link {
-	defaults := api.Defaults()
-	defaults.MaxTokens = defaultMaxTokens
 	return providers.Type[Config]{
 		Name:     typeName,
-		Defaults: defaults,
+		Defaults: api.Defaults(),
 		Implicit: true,
 		Open: func(_ context.Context, name string, config Config) (providers.Instance, error) {
 			return open(app, name, config)

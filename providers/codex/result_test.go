@@ -61,7 +61,7 @@ func TestTheCostIsUnknownUnlessAPlanPays(t *testing.T) {
 
 func TestAKnownPriceGivesAListCostAndWithAKeyABill(t *testing.T) {
 	fake := clitest.Codex(t, clitest.Prints(clitest.CodexSays("ok").Stdout[0], `{"type":"turn.completed","usage":{"input_tokens":30,"output_tokens":7}}`))
-	fake.Config.Prices = map[string]providers.Price{"*": {Input: 1e6, Output: 1e6}}
+	fake.Config.Prices = map[string]providers.Price{"*": {Input: new(1e6), Output: new(1e6)}}
 	onPlan, _ := fake.Answer(promptgen.Request{})
 	fake.Config.Env["OPENAI_API_KEY"] = "made-up"
 	billed, _ := fake.Answer(promptgen.Request{})

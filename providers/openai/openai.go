@@ -90,7 +90,7 @@ func offer(host preset, config Config) embeddings.Offer {
 		model = config.Model
 	}
 	return embeddings.Offer{
-		Models:     append([]string{cmp.Or(model, host.EmbedModel, config.Model)}, slices.Sorted(maps.Keys(config.ModelMap))...),
+		Models:     append([]string{cmp.Or(model, host.EmbedModel)}, slices.Sorted(maps.Keys(config.ModelMap))...),
 		OnlyThose:  host.OneModel,
 		BatchTexts: cmp.Or(config.EmbedBatch, host.EmbedBatch, compatibleBatch),
 		BatchBytes: host.EmbedBytes,

@@ -6,6 +6,7 @@
 #   vendor               whose own models it serves
 #   openModels           it serves models that anyone may run, under any name
 #   everyVendor          it takes any vendor/model, and reports each call's cost
+#   dottedIds            it takes any vendor.model
 #   local                people run it themselves, so on this machine it is free
 #   oneModel             it answers with the model that it has loaded, whatever is named
 #   responses            it has the Responses API
@@ -182,6 +183,7 @@ azure:
 bedrock:
   baseUrl: https://bedrock-runtime.us-east-1.amazonaws.com/openai/v1
   apiKeyEnv: AWS_BEARER_TOKEN_BEDROCK
+  dottedIds: true
   openModels: true
   responses: true
   maxCompletionTokens: true

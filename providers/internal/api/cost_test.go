@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/promptgen"
 	"github.com/turnout-go/turnout/registry"
 )
@@ -17,6 +18,8 @@ func TestACallCostsItsTokensAtItsModelsPrice(t *testing.T) {
 		cached  = `{"input_tokens":1,"cache_read_input_tokens":10,"cache_creation_input_tokens":1100,` +
 			`"cache_creation":{"ephemeral_1h_input_tokens":1000},"output_tokens":10000}`
 		plain = `{"prompt_tokens":10,"completion_tokens":1,"prompt_tokens_details":{"cached_tokens":4},"cost":0.5}`
+		opus  = "modelMap: {'': claude-opus-5.5}, "
+		one   = `{"input_tokens":1,"output_tokens":1}`
 		long  = "prices: {m: {input: 1, output: 2, long: {above: 100, inputFactor: 3, outputFactor: 5}}}"
 	)
 	for name, test := range map[string]struct {
@@ -33,7 +36,13 @@ func TestACallCostsItsTokensAtItsModelsPrice(t *testing.T) {
 		"on this machine":         {chat, "preset: ollama", "null", 0},
 		"as OpenRouter says":      {chat, "preset: openrouter", plain, 500_000},
 		"with no price":           {chat, "", plain, unknown},
-		"with no counts":          {chat, "prices: {m: {input: 1}}", "null", unknown},
+		"with no counts":          {chat, "prices: {m: {input: 1, output: 1}}", "null", unknown},
+		"with no input price":     {chat, "prices: {m: {output: 1, cacheRead: 0.3}}", plain, unknown},
+		"with no output price":    {chat, "prices: {m: {input: 3}}", plain, unknown},
+		"partly built in":         {messages, opus + "prices: {claude-opus-5-5: {input: 3}}", one, 23},
+		"as it was spelled":       {messages, opus + "prices: {anthropic/claude-opus-5.5: {output: 1}}", one, 5},
+		"by an alias":             {messages, opus + "prices: {opus: {output: 1}, '*': {output: 2}}", one, 5},
+		"set to be free":          {messages, opus + "prices: {'*': {input: 0, output: 0}}", cached, 0},
 		"on another machine":      {chat, `preset: ollama, baseUrl: "http://host.invalid/v1"`, plain, unknown},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -58,4 +67,27 @@ func TestAnEstimateCoversThePromptAndTheCap(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, registry.Cost{Model: "m", Tokens: 12, USD: 22, MostUSD: 2028}, quote.Cost)
 	assert.Empty(t, h.requests())
+}
+
+func TestAnEstimateCoversOnlyACapThatSomeoneSet(t *testing.T) {
+	for settings, want := range map[string]float64{"maxTokens: 10": 10, "": 0} {
+		source := chainOf(messages.at("https://host.invalid") + ", prices: {'*': {input: 0, output: 1000000}}, " + settings)
+		quote, err := start(t, source, new(host).inPlaceOfTheNetwork()).PromptGen.Estimate(t.Context(), hi)
+
+		require.NoError(t, err)
+		assert.InDelta(t, want, quote.USD, 1e-9)
+	}
+}
+
+func TestALoopsCostLimitHoldsOnAFallback(t *testing.T) {
+	for prices, want := range map[string]error{
+		"{input: 0, output: 1}": nil, "{input: 0, output: 1000000}": fault.Budget, "{input: 0}": fault.Budget,
+	} {
+		a, b := listen(t, fails(500, "down")), listen(t, chat.says("ok"))
+		app := start(t, chainOf(chat.at(a.url)+", model: m, prices: {m: {input: 0, output: 0}}", chat.at(b.url)+", model: m, prices: {m: "+prices+"}"))
+		_, err := promptgen.Loop{MaxCostUSD: 1}.Run(t.Context(), app.PromptGen, promptgen.Request{Prompt: "hi", MaxTokens: 2})
+
+		require.ErrorIs(t, err, want, prices)
+		assert.Equal(t, want == nil, len(b.requests()) > 0, prices)
+	}
 }

@@ -40,7 +40,7 @@ func (c *Client) diagnose(ctx context.Context, modelsURL, promptsURL string) []p
 	defer cancel()
 	err := c.send(ctx, &exchange{method: http.MethodGet, url: modelsURL, readBody: func([]byte) error { return nil }})
 	switch {
-	case errors.Is(err, fault.Terminal):
+	case errors.Is(err, fault.Terminal), errors.Is(err, fault.Unsupported):
 		err = nil // It answered, and has no such list.
 	case errors.Is(err, fault.Outage):
 		err = fault.Of(err).WithFix(`check that it runs, and the provider's "baseUrl"`)

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 
 	"github.com/turnout-go/turnout/embeddings"
+	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/internal/wire/embed"
 	"github.com/turnout-go/turnout/promptgen"
+	"github.com/turnout-go/turnout/providers"
 	"github.com/turnout-go/turnout/providers/internal/price"
 	"github.com/turnout-go/turnout/registry"
 )
@@ -30,7 +33,27 @@ func (h *Embeddings) model(req embeddings.Request) string {
 
 // Estimate prices the texts.
 func (h *Embeddings) Estimate(req embeddings.Request) (registry.Cost, error) {
-	return h.Client.estimate(h.model(req), promptgen.Usage{PromptTokens: req.RoughTokens()}, 0), h.Client.unset
+	model := h.model(req)
+	cost := estimate(model, h.price(model), promptgen.Usage{PromptTokens: req.RoughTokens()}, 0)
+	return cost, cmp.Or(h.Client.unset, h.supports(req.Model))
+}
+
+func (h *Embeddings) supports(model string) error {
+	switch {
+	case model == "" && !h.Offered.OnlyThose:
+		return fault.Unsupported.Errorf("it has no model for embeddings").WithFix(`set the provider's "embedModel"`)
+	case !slices.Contains(h.Offered.Models, model) && h.Client.isForeign(model):
+		return fault.Unsupported.Errorf("%q is another vendor's model", model).WithFix(`if the host has it, set its "embedModel"`)
+	default:
+		return nil
+	}
+}
+
+// price needs no rate for output, as there is none.
+func (h *Embeddings) price(model string) providers.Price {
+	rates := h.Client.price(model)
+	rates.Output = new(0.0)
+	return rates
 }
 
 // Handle embeds one batch.
@@ -48,8 +71,8 @@ func (h *Embeddings) Handle(ctx context.Context, req embeddings.Request) (answer
 		return embeddings.Answer{}, err
 	}
 
-	rates, known := h.Client.price(req.Model)
+	rates := h.price(req.Model)
 	answer.CostUSD = price.Of(rates, promptgen.Usage{PromptTokens: answer.Tokens}, 0)
-	answer.CostUnknown = !known || answer.Tokens == 0 && !price.IsFree(rates)
+	answer.CostUnknown = !price.IsKnown(rates) || answer.Tokens == 0 && !price.IsFree(rates)
 	return answer, nil
 }

@@ -94,13 +94,17 @@ func (c *Client) refusal(reported *wire.Error, response *http.Response, e *excha
 	}
 
 	reason := reasonOf(status, reported.Message)
+	notFound := status == http.StatusNotFound || reported.Code == "model_not_found"
+	if notFound {
+		reason = fault.Unsupported
+	}
 	failure := reason.Errorf("%s", said)
 	switch {
 	case reason == fault.Auth:
 		failure.Fix = c.keyAdvice()
 	case reason == fault.Limit && status == http.StatusTooManyRequests:
 		failure.ModelOnly = e.model != "" && strings.Contains(reported.Message, e.model)
-	case status == http.StatusNotFound:
+	case notFound:
 		failure.Fix = `check the model, and the provider's "baseUrl"`
 	}
 	if response != nil && reason != "" {

@@ -27,6 +27,8 @@ func TestEachFailureHasItsClass(t *testing.T) {
 			"429 with no use": {fails(429, "no", "Retry-After", "soon"), fault.Limit, 0},
 			"no credit":       {fails(400, "Your credit balance is too low to access the API."), fault.Limit, 0},
 			"400":             {fails(400, "prompt is too long"), fault.Terminal, 0},
+			"404":             {fails(404, "no"), fault.Unsupported, 0},
+			"no such model":   {replies(400, `{"error":{"code":"model_not_found","message":"no"}}`), fault.Unsupported, 0},
 			"408":             {fails(408, "no"), fault.Outage, 0},
 			"529":             {replies(529, "<html>"), fault.Outage, 0},
 			"no answer":       {replies(200, "{}"), fault.Outage, 0},

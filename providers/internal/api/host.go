@@ -38,12 +38,16 @@ type Host struct {
 
 	// Model is the default, if there is a sensible one.
 	Model string `koanf:"model"`
+	// MaxTokens is the cap for a host that needs one, where nobody has set any.
+	MaxTokens int `koanf:"-"`
 	// Vendor is the one whose own models the host serves, if any.
 	Vendor string `koanf:"vendor"`
 	// OpenModels says that it serves models that anyone may run, under any name.
 	OpenModels bool `koanf:"openModels"`
 	// EveryVendor says that it takes any id of the form vendor/model.
 	EveryVendor bool `koanf:"everyVendor"`
+	// DottedIDs says that it takes any id of the form vendor.model.
+	DottedIDs bool `koanf:"dottedIds"`
 	// Local says that it is a server that people run themselves, which on this
 	// machine costs nothing.
 	Local bool `koanf:"local"`

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -13,6 +14,8 @@ type family struct {
 	owners []string
 	// names begin the ids of its models.
 	names []string
+	// within finds its models in the ids of routers and clouds, such as "azure/gpt-5.5".
+	within *regexp.Regexp
 	// open models may be run by any host.
 	open bool
 }
@@ -20,16 +23,24 @@ type family struct {
 // The first that fits decides.
 var families = []family{
 	{names: []string{"gpt-oss", "gemma"}, open: true},
-	{vendor: "anthropic", owners: []string{"anthropic"}, names: []string{"claude-", "opus", "sonnet", "haiku", "fable"}},
-	{vendor: "openai", owners: []string{"openai"}, names: []string{"gpt-", "chatgpt-", "codex-", "ft:", "o1", "o3", "o4", "o5"}},
-	{vendor: "google", owners: []string{"google", "gemini"}, names: []string{"gemini-"}},
-	{vendor: "xai", owners: []string{"x-ai", "xai"}, names: []string{"grok-"}},
+	{
+		vendor: "anthropic", owners: []string{"anthropic"}, within: afterAPrefix(`claude-|anthropic[/.]`),
+		names: []string{"claude-", "opus", "sonnet", "haiku", "fable"},
+	},
+	{
+		vendor: "openai", owners: []string{"openai"}, within: afterAPrefix(`gpt-\d|chatgpt-|codex-|o[1345](-|$)|text-embedding-(3|ada)`),
+		names: []string{"gpt-", "chatgpt-", "codex-", "ft:", "o1", "o3", "o4", "o5", "text-embedding-3", "text-embedding-ada"},
+	},
+	{vendor: "google", owners: []string{"google", "gemini"}, names: []string{"gemini-"}, within: afterAPrefix(`gemini-`)},
+	{vendor: "xai", owners: []string{"x-ai", "xai"}, names: []string{"grok-"}, within: afterAPrefix(`grok-`)},
 	{vendor: "deepseek", owners: []string{"deepseek"}, names: []string{"deepseek-"}, open: true},
 	{
 		vendor: "mistral", owners: []string{"mistral", "mistralai"}, open: true,
 		names: []string{"mistral-", "ministral-", "magistral-", "codestral-", "devstral-", "pixtral-"},
 	},
 }
+
+func afterAPrefix(names string) *regexp.Regexp { return regexp.MustCompile(`(?i)[/.:](` + names + `)`) }
 
 // familyOf also returns the id without its vendor's prefix.
 func familyOf(id string) (family, string) {
@@ -42,6 +53,11 @@ func familyOf(id string) (family, string) {
 		byName := slices.ContainsFunc(f.names, func(start string) bool { return strings.HasPrefix(lower, start) })
 		if byName && (!prefixed || f.vendor == "") || slices.Contains(f.owners, owner) {
 			return f, name
+		}
+	}
+	for _, f := range families {
+		if f.within != nil && f.within.MatchString(id) {
+			return f, id
 		}
 	}
 	return family{open: true}, id
@@ -58,13 +74,33 @@ func (c *Client) Model(requested string) string {
 		return c.withoutOwnPrefix(byDefault)
 	}
 
-	f, _ := familyOf(requested)
-	isOwn := f.vendor != "" && f.vendor == c.Host.Vendor
-	isOpen := f.open && (c.Host.OpenModels || !c.AtVendor)
-	if c.Host.EveryVendor && strings.Contains(requested, "/") || !c.Host.EveryVendor && (isOwn || isOpen) {
+	if c.serves(requested) {
 		return c.withoutOwnPrefix(requested)
 	}
 	return c.withoutOwnPrefix(byDefault)
+}
+
+func (c *Client) serves(id string) bool {
+	if c.Host.EveryVendor {
+		return strings.Contains(id, "/")
+	}
+	f, name := familyOf(id)
+	// Such an id is a router's or a cloud's, which the vendor itself does not know.
+	wrapped := f.within != nil && f.within.MatchString(name)
+	switch {
+	case wrapped && c.Host.DottedIDs && strings.Contains(id, f.vendor+"."):
+		return true
+	case f.vendor != "" && f.vendor == c.Host.Vendor:
+		return !wrapped || !c.AtVendor || strings.HasPrefix(id, "ft:")
+	default:
+		return f.open && (c.Host.OpenModels || !c.AtVendor)
+	}
+}
+
+// isForeign reports whether id is known to be of a vendor that the host does not serve.
+func (c *Client) isForeign(id string) bool {
+	f, _ := familyOf(id)
+	return f.vendor != "" && f.vendor != c.Host.Vendor && !c.Host.EveryVendor && !c.serves(id)
 }
 
 // withoutOwnPrefix leaves the prefix for another host, such as a router that goes by it.

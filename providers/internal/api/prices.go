@@ -13,29 +13,24 @@ import (
 // longestAnswer is the most tokens that any model writes when a call has no cap.
 const longestAnswer = 128_000
 
-// price reports false if the model's price is not known.
-func (c *Client) price(model string) (providers.Price, bool) {
-	if configured, ok := price.Configured(c.Config.Prices, model); ok {
-		return configured, true
-	}
+func (c *Client) price(model string) providers.Price {
 	// Ollama passes the models of this name on to its paid service.
 	if c.Host.Local && backend.IsLoopback(c.base) && !strings.HasSuffix(model, "cloud") {
-		return providers.Price{}, true
+		return price.Configured(c.Config.Prices, model, price.Free())
 	}
-	return price.BuiltIn(model)
+	return price.Configured(c.Config.Prices, model, price.BuiltIn(model))
 }
 
 // estimate prices a call that is thought to use so much, and may write up to maxOutput.
-func (c *Client) estimate(model string, usage promptgen.Usage, maxOutput int) registry.Cost {
-	rates, known := c.price(model)
+func estimate(model string, rates providers.Price, usage promptgen.Usage, maxOutput int) registry.Cost {
 	cost := registry.Cost{
 		Model:   model,
 		Tokens:  usage.PromptTokens + usage.CompletionTokens,
 		USD:     price.Of(rates, usage, 0),
 		MostUSD: price.Most(rates, usage.PromptTokens, maxOutput),
-		Unknown: !known,
+		Unknown: !price.IsKnown(rates),
 	}
-	if known && price.IsFree(rates) {
+	if price.IsFree(rates) {
 		cost.Billing = registry.Free
 	}
 	return cost

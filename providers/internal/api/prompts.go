@@ -46,15 +46,22 @@ func (p *Prompts) Estimate(req promptgen.Request) (registry.Cost, error) {
 	if err := cmp.Or(p.Client.unset, p.Supports(req, model)); err != nil {
 		return registry.Cost{}, err
 	}
-	usage := promptgen.Usage{PromptTokens: req.RoughTokens(), CompletionTokens: req.MaxTokens}
-	return p.Client.estimate(model, usage, cmp.Or(req.MaxTokens, p.Client.Config.MaxTokens, longestAnswer)), nil
+	usage := promptgen.Usage{PromptTokens: req.RoughTokens(), CompletionTokens: cmp.Or(req.MaxTokens, p.Client.Config.MaxTokens)}
+	cost := estimate(model, p.Client.price(model), usage, cmp.Or(p.maxTokens(req), longestAnswer))
+	// A provider's cap above its lane's tokens a minute would have every call refused.
+	cost.Tokens = usage.PromptTokens + req.MaxTokens
+	return cost, nil
+}
+
+func (p *Prompts) maxTokens(req promptgen.Request) int {
+	return cmp.Or(req.MaxTokens, p.Client.Config.MaxTokens, p.Client.Host.MaxTokens)
 }
 
 // Handle makes one request.
 func (p *Prompts) Handle(ctx context.Context, req promptgen.Request) (promptgen.Answer, error) {
 	call := &wire.Call{Request: req}
 	call.Model = p.model(req)
-	call.MaxTokens = cmp.Or(req.MaxTokens, p.Client.Config.MaxTokens)
+	call.MaxTokens = p.maxTokens(req)
 	call.Source = p.Name + "/" + call.Model
 	var shape schema.Shape
 	if req.ResponseSchema != nil {
@@ -108,8 +115,8 @@ func (p *Prompts) bill(reply *wire.Reply, model string) (usd float64, unknown bo
 	if reply.BilledUSD != nil && p.Client.Host.EveryVendor {
 		return *reply.BilledUSD, false
 	}
-	rates, known := p.Client.price(model)
-	if !known || !reply.Counted && !price.IsFree(rates) {
+	rates := p.Client.price(model)
+	if !price.IsKnown(rates) || !reply.Counted && !price.IsFree(rates) {
 		return 0, true
 	}
 	return price.Of(rates, reply.Usage, reply.HourCacheTokens), false

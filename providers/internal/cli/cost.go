@@ -14,10 +14,8 @@ const longAnswer = 32_000
 
 func (t *Tool) price(model string) (providers.Price, bool) {
 	model = cmp.Or(model, t.program.DearestDefault)
-	if configured, ok := price.Configured(t.Config.Prices, model); ok {
-		return configured, true
-	}
-	return price.BuiltIn(model)
+	rates := price.Configured(t.Config.Prices, model, price.BuiltIn(model))
+	return rates, price.IsKnown(rates)
 }
 
 // Estimate returns the cost of a call, which on a plan is only a list cost.

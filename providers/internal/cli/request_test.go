@@ -78,7 +78,7 @@ func TestAnEstimateIsAListCostOnAPlanAndBilledWithAKey(t *testing.T) {
 
 		assert.Equal(t, registry.Cost{Model: "m", Tokens: 2, Billing: registry.OnPlan}, estimate(""))
 		assert.Equal(t, registry.Cost{Model: "m", Tokens: 2, Unknown: true}, estimate("made-up"))
-		fake.Config.Prices = map[string]providers.Price{"m": {Input: 1e6, Output: 1e6}}
+		fake.Config.Prices = map[string]providers.Price{"m": {Input: new(1e6), Output: new(1e6)}}
 		assert.Equal(t, registry.Cost{Model: "m", Tokens: 2, ListUSD: 2, MostUSD: 34_008, Billing: registry.OnPlan}, estimate(""))
 		assert.Equal(t, registry.Cost{Model: "m", Tokens: 2, USD: 2, MostUSD: 34_008}, estimate("made-up"))
 		assert.Empty(t, fake.Runs())

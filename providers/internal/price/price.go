@@ -4,7 +4,11 @@ package price
 import (
 	"cmp"
 	_ "embed"
+	"maps"
+	"path"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/turnout-go/turnout/promptgen"
@@ -30,42 +34,86 @@ var builtIn = sync.OnceValue(func() map[string]providers.Price {
 // snapshotDate ends the id of one snapshot of a model.
 var snapshotDate = regexp.MustCompile(`-(\d{8}|\d{4}-\d\d-\d\d)$`)
 
-// Configured returns a model's price in a provider's "prices".
-func Configured(prices map[string]providers.Price, model string) (price providers.Price, known bool) {
-	if price, known = find(prices, model); !known {
-		price, known = prices[anyModel]
-	}
-	return price, known
+// Free returns the price of a model that costs nothing.
+func Free() providers.Price { return providers.Price{Input: new(0.0), Output: new(0.0)} }
+
+// BuiltIn returns a model's price at its vendor. It is empty if there is none.
+func BuiltIn(model string) providers.Price {
+	price, _ := find(builtIn(), backend.FullModel(model))
+	return price
 }
 
-// BuiltIn returns a model's price at its vendor.
-func BuiltIn(model string) (price providers.Price, known bool) {
-	return find(builtIn(), backend.FullModel(model))
+// Configured returns a model's price in a provider's "prices", with what that
+// leaves unset taken from base.
+func Configured(prices map[string]providers.Price, model string, base providers.Price) providers.Price {
+	if len(prices) == 0 {
+		return base
+	}
+	own, found := find(prices, model)
+	if !found {
+		own = prices[keyFor(prices, model)]
+	}
+	if own.Input != nil && *own.Input == 0 {
+		// Input that is free is so from the cache too.
+		base = providers.Price{Output: base.Output, Long: base.Long}
+	}
+	return providers.Price{
+		Input:          cmp.Or(own.Input, base.Input),
+		Output:         cmp.Or(own.Output, base.Output),
+		CacheRead:      cmp.Or(own.CacheRead, base.CacheRead),
+		CacheWrite:     cmp.Or(own.CacheWrite, base.CacheWrite),
+		CacheWriteHour: cmp.Or(own.CacheWriteHour, base.CacheWriteHour),
+		Long:           cmp.Or(own.Long, base.Long),
+	}
 }
 
 func find(prices map[string]providers.Price, model string) (providers.Price, bool) {
 	price, ok := prices[model]
-	if !ok && len(prices) > 0 {
+	if !ok {
 		price, ok = prices[snapshotDate.ReplaceAllString(model, "")]
 	}
 	return price, ok
 }
 
-// IsFree reports whether nothing is charged at a price.
-func IsFree(price providers.Price) bool { return price == providers.Price{} }
+// keyFor returns the key that names a model in another spelling than its host's,
+// or else the one for any model.
+func keyFor(prices map[string]providers.Price, model string) string {
+	names := []string{respelled(model), respelled(snapshotDate.ReplaceAllString(model, ""))}
+	for _, key := range slices.Sorted(maps.Keys(prices)) {
+		if slices.Contains(names, respelled(key)) || slices.Contains(names, respelled(path.Base(key))) {
+			return key
+		}
+	}
+	return anyModel
+}
 
-// Of prices a call. hourTokens are those of its cache writes that last an hour.
+func respelled(name string) string { return strings.ReplaceAll(backend.FullModel(name), ".", "-") }
+
+// IsKnown reports whether a price covers both the input and the output.
+func IsKnown(price providers.Price) bool { return price.Input != nil && price.Output != nil }
+
+// IsFree reports whether it is known that nothing is charged at a price.
+func IsFree(price providers.Price) bool {
+	rates := []*float64{price.Input, price.Output, price.CacheRead, price.CacheWrite, price.CacheWriteHour}
+	return IsKnown(price) && !slices.ContainsFunc(rates, func(rate *float64) bool { return rate != nil && *rate > 0 })
+}
+
+// Of prices a call, at 0 if the price is not known. hourTokens are those of its
+// cache writes that last an hour.
 func Of(price providers.Price, usage promptgen.Usage, hourTokens int) float64 {
-	read := *cmp.Or(price.CacheRead, &price.Input)
-	write := *cmp.Or(price.CacheWrite, &price.Input)
+	if !IsKnown(price) {
+		return 0
+	}
+	read := *cmp.Or(price.CacheRead, price.Input)
+	write := *cmp.Or(price.CacheWrite, price.Input)
 	hour := *cmp.Or(price.CacheWriteHour, &write)
 
 	uncached := max(usage.PromptTokens-usage.CachedTokens-usage.CacheWriteTokens, 0)
-	input := float64(uncached)*price.Input +
+	input := float64(uncached)*(*price.Input) +
 		float64(usage.CachedTokens)*read +
 		float64(max(usage.CacheWriteTokens-hourTokens, 0))*write +
 		float64(hourTokens)*hour
-	output := float64(usage.CompletionTokens) * price.Output
+	output := float64(usage.CompletionTokens) * *price.Output
 	if long := price.Long; long != nil && usage.PromptTokens > long.Above {
 		input, output = input*cmp.Or(long.Input, 1), output*cmp.Or(long.Output, 1)
 	}

@@ -15,9 +15,9 @@ import (
 func TestNoCallCostsMoreThanIsReserved(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.seed", "1"))
 	rapid.Check(t, func(t *rapid.T) {
-		model := rapid.SampledFrom([]string{"opus[1m]", "haiku", "gpt-6.2-sol", "text-embedding-3-small"}).Draw(t, "model")
-		rates, known := price.BuiltIn(model)
-		require.True(t, known)
+		model := rapid.SampledFrom([]string{"opus[1m]", "haiku", "gpt-6.2-sol"}).Draw(t, "model")
+		rates := price.BuiltIn(model)
+		require.True(t, price.IsKnown(rates))
 		size, maxTokens := rapid.IntRange(1, 1<<20).Draw(t, "bytes"), rapid.IntRange(0, 128_000).Draw(t, "cap")
 
 		var usage promptgen.Usage

@@ -1,0 +1,59 @@
+package route
+
+import (
+	"errors"
+
+	"github.com/turnout-go/turnout/fault"
+	"github.com/turnout-go/turnout/registry"
+)
+
+// MaxCost refuses each attempt whose estimate, with what the call's earlier ones
+// cost, is above usd or not known. The chain then moves on. Such a call is not
+// hedged. Of several, the lowest holds.
+func MaxCost(usd float64) Option {
+	return func(o *options) {
+		if o.maxCost == nil || usd < *o.maxCost {
+			o.maxCost = &usd
+		}
+	}
+}
+
+// affords checks the estimate of the next attempt against the call's [MaxCost].
+func (c *call) affords(estimate registry.Cost) error {
+	left := *c.options.maxCost
+	for _, earlier := range c.attempts {
+		left -= earlier.Cost.USD
+	}
+	var refusal *fault.Error
+	switch {
+	case estimate.Unknown:
+		refusal = fault.Budget.Errorf("the call has a cost limit, and the price of its model is not known").
+			WithFix(`add it to the provider's "prices"`)
+	case estimate.USD <= left:
+		return nil
+	default:
+		refusal = fault.Budget.Errorf("its estimate of $%.4f is above the $%.4f that is left of the cost limit", estimate.USD, max(left, 0))
+	}
+	refusal.ProviderOnly = true
+	return refusal
+}
+
+// Billed is for a handler to return when it fails after work that is paid for. The
+// attempt fails with err, and it and the budgets count cost.
+func Billed(err error, cost registry.Cost) error { return &billedError{err, cost} }
+
+type billedError struct {
+	error
+	cost registry.Cost
+}
+
+func (b *billedError) Unwrap() error { return b.error }
+
+// billOf returns what a handler that failed has used. The bill of a call that it
+// made is counted already.
+func billOf(err error) registry.Cost {
+	if billed, ok := errors.AsType[*billedError](err); ok && !isNested(err) {
+		return billed.cost
+	}
+	return registry.Cost{}
+}
