@@ -50,6 +50,9 @@ func TestYAMLInTheDocsLoads(t *testing.T) {
 	blocks := doctest.Blocks(t, ".", "yaml")
 	t.Chdir(t.TempDir())
 	for _, block := range blocks {
+		if strings.HasPrefix(block.Code, "version: 1") {
+			continue // A build file, which examples/batch runs.
+		}
 		app, err := turnout.Start(t.Context(), config.YAML(block.Code), modules)
 
 		require.NoError(t, err, "%s:\n%s", block.Page, block.Code)

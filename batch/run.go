@@ -86,7 +86,8 @@ func (b *Batch) Run(ctx context.Context, options Options) (Progress, error) {
 	err = r.visit(running, b.ordered, func(s step) error { return r.dispatch(running, s) })
 	r.calls.Wait()
 	stopReporting()
-	return r.progress, cmp.Or(ctx.Err(), context.Cause(running), err, r.outcome(), error(nil)) //CLOSE
+	closeErr := r.close()
+	return r.progress, cmp.Or(ctx.Err(), context.Cause(running), err, r.outcome(), closeErr)
 }
 
 func (r *run) keepReporting() (stop func()) {

@@ -12,7 +12,7 @@ import (
 type wallet struct {
 	mu sync.Mutex
 	// left is what remains after all that is spent or reserved.
-	left, limit float64
+	left, limit  float64
 	reservations int
 	// settled is closed, and replaced, whenever a reservation ends.
 	settled chan struct{}
@@ -71,11 +71,11 @@ func overBudget(refusal *fault.Error) error {
 	return refusal
 }
 
-// Settle leaves the reservation standing where the cost is not known.
+// Settle leaves the reservation standing where the cost is not known, or is only an estimate.
 func (w *wallet) Settle(estimate, used registry.Cost) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !used.Unknown && used != estimate || estimate.MostUSD == 0 && !used.Unknown {
+	if !used.Unknown && used.MostUSD == 0 {
 		w.left += mostBilled(estimate) - used.USD
 	}
 	w.reservations--

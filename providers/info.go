@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/turnout-go/turnout/config"
 	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/internal/suggest"
 	"github.com/turnout-go/turnout/registry"
@@ -34,6 +35,18 @@ func (s *Supervisor) Info(name string) (Info, error) {
 func (s *Supervisor) TypeOf(name string) string {
 	declared, _ := s.current().declaration(name)
 	return declared.factory.name
+}
+
+// Settings returns what the config sets for the instance called name, by paths within it.
+func (s *Supervisor) Settings(name string) []config.Setting {
+	var own []config.Setting
+	for _, setting := range s.current().root.Settings() {
+		if path := setting.Path; len(path) > 2 && path[0] == "providers" && path[1] == name && setting.Origin != "default" {
+			setting.Path = path[2:]
+			own = append(own, setting)
+		}
+	}
+	return own
 }
 
 // List describes every open instance, in the order of opening.

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"context"
 	"errors"
 	"strings"
 
@@ -47,6 +48,29 @@ func chainOf[In, Out any](c *call, task *registry.Task[In, Out]) ([]string, erro
 		}
 	}
 	return pinned, nil
+}
+
+// Steps returns the chain of a call with these options: for each step, the
+// instances that may take it, each with the step's model after a slash.
+func Steps[In, Out any](r *Router, task registry.Task[In, Out], opts ...Option) ([][]string, error) {
+	c, err := r.begin(context.Background(), task.Name, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer r.end(c)
+
+	chain, err := chainOf(c, &task)
+	steps := make([][]string, len(chain))
+	for i, step := range chain {
+		name, _ := splitStep(step)
+		for _, member := range c.rules.pools[name].Members {
+			steps[i] = append(steps[i], member+step[len(name):])
+		}
+		if steps[i] == nil {
+			steps[i] = []string{step}
+		}
+	}
+	return steps, err
 }
 
 // writeOut puts the steps of each route in the place of its name.

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"context"
 	"errors"
 
 	"github.com/turnout-go/turnout/fault"
@@ -36,6 +37,19 @@ func (c *call) affords(estimate registry.Cost) error {
 	}
 	refusal.ProviderOnly = true
 	return refusal
+}
+
+// Payer holds many calls to a limit of its own.
+type Payer interface {
+	// Reserve comes before each attempt, and may wait. Its error fails the attempt.
+	Reserve(ctx context.Context, estimate registry.Cost) error
+	// Settle follows each Reserve that has passed.
+	Settle(estimate, used registry.Cost)
+}
+
+// PaidBy has each attempt of a call reserved with payer.
+func PaidBy(payer Payer) Option {
+	return func(o *options) { o.payer = payer }
 }
 
 // Billed is for a handler to return when it fails after work that is paid for. The

@@ -12,7 +12,9 @@ type options struct {
 	scope       string
 	priority    limits.Priority
 	maxCost     *float64
+	payer       Payer
 	fresh, live bool
+	persist     bool
 }
 
 // plainOptions are shared by all the calls that have none.
@@ -52,4 +54,10 @@ func Fresh() Option {
 // not hedged, and no other call waits for it.
 func Live() Option {
 	return func(o *options) { o.live = true }
+}
+
+// Persist has a call retried after a [fault.Retryable] failure too, for a caller that
+// can wait, and can bear to pay for an attempt that was cut.
+func Persist() Option {
+	return func(o *options) { o.persist = true }
 }

@@ -11,16 +11,16 @@ import (
 	"github.com/turnout-go/turnout/registry"
 )
 
-func tryWithRetries[In, Out any](c *call, task *registry.Task[In, Out], provider string, in In, retries int) (Out, *fault.Error) {
+func tryWithRetries[In, Out any](c *call, task *registry.Task[In, Out], provider string, in In, isLast bool) (Out, *fault.Error) {
 	pauses := backoff.ExponentialBackOff{
 		InitialInterval:     firstBackoff,
 		MaxInterval:         shortWait,
 		Multiplier:          2,
 		RandomizationFactor: 0.5,
 	}
-	for {
+	for retries := c.rules.retries; ; retries-- {
 		out, failure := try(c, task, provider, in)
-		if failure == nil || retries <= 0 || !worthRetrying(failure) || isNested(c.attempts[len(c.attempts)-1].Err) {
+		if failure == nil || retries <= 0 || !c.triesAgain(failure, isLast) || isNested(c.attempts[len(c.attempts)-1].Err) {
 			return out, failure
 		}
 		pause := max(pauses.NextBackOff(), failure.RetryAfter)
@@ -32,8 +32,15 @@ func tryWithRetries[In, Out any](c *call, task *registry.Task[In, Out], provider
 		case <-time.After(pause):
 		case <-c.Done(): // The next try sends nothing, and records why.
 		}
-		retries--
 	}
+}
+
+// triesAgain leaves a failure to the next provider, if there is one and it would get the call.
+func (c *call) triesAgain(failure *fault.Error, isLast bool) bool {
+	if c.options.persist && failure.Class == fault.Retryable {
+		return c.Err() == nil && !c.committed.Load() && (isLast || !c.rules.movesOn(failure))
+	}
+	return isLast && worthRetrying(failure)
 }
 
 func (c *call) endsWithin(length time.Duration) bool {
@@ -46,6 +53,12 @@ func try[In, Out any](c *call, task *registry.Task[In, Out], provider string, in
 	attempt := c.newAttempt(provider)
 	var out Out
 	handler, err := choose(c, task, in, attempt)
+	if payer := c.options.payer; err == nil && payer != nil {
+		estimate := attempt.Cost
+		if err = payer.Reserve(c, estimate); err == nil {
+			defer func() { payer.Settle(estimate, attempt.Cost) }()
+		}
+	}
 	seat := c.newSeat(attempt)
 	if err == nil {
 		err = c.router.lanes.Lane(task.Name, provider).Acquire(c, &seat.slot)

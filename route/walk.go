@@ -34,11 +34,7 @@ func walk[In, Out any](c *call, task *registry.Task[In, Out], chain []string, in
 	for position := next(); position < len(chain); position = next() {
 		provider, model := splitStep(chain[position])
 		c.reportFallback(provider)
-		retries := 0
-		if position == len(chain)-1 {
-			retries = c.rules.retries
-		}
-		tried, failure := tryWithRetries(c, task, provider, withModel(task, in, model), retries)
+		tried, failure := tryWithRetries(c, task, provider, withModel(task, in, model), position == len(chain)-1)
 		if failure == nil {
 			return tried, true
 		}

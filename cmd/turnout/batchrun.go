@@ -52,14 +52,10 @@ func (c *cli) runBatch(ctx context.Context, b *batch.Batch, options batch.Option
 		batch.Progress
 		Error *fault.Error `json:"error,omitempty"`
 	}{progress, fault.Of(err)})
-	return errors.Join(err, printErr, reportedIf(err))
-}
-
-func reportedIf(err error) error {
-	if err == nil {
-		return nil
+	if err != nil && printErr == nil {
+		return errors.Join(err, errReported)
 	}
-	return errReported
+	return errors.Join(err, printErr)
 }
 
 func describeSpend(p batch.Progress) string {

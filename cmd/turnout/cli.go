@@ -59,11 +59,15 @@ func (c *cli) appAction(work func(context.Context, session) error) func(*cobra.C
 
 // withApp runs work in an app with the user's config, if that is trusted.
 func (c *cli) withApp(ctx context.Context, work func(context.Context, session) error) error {
+	return c.withAppOf(ctx, c.forOneCommand(), work)
+}
+
+func (c *cli) withAppOf(ctx context.Context, options fx.Option, work func(context.Context, session) error) error {
 	file, err := findConfig(c.configPath)
 	if err != nil {
 		return err
 	}
-	s, err := c.start(ctx, file, requireTrust, c.forOneCommand())
+	s, err := c.start(ctx, file, requireTrust, options)
 	if err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func (c *cli) rootCommand() *cobra.Command {
 	flags.BoolVar(&c.json, "json", false, "print the result as JSON")
 	flags.BoolVarP(&c.verbose, "verbose", "v", false, "log each attempt to stderr")
 
-	root.AddCommand(c.generateCommand(), c.embedCommand(), c.providersCommand(), c.spendCommand())
+	root.AddCommand(c.generateCommand(), c.embedCommand(), c.batchCommand(), c.providersCommand(), c.spendCommand())
 	root.AddCommand(c.serveCommand(), c.keyCommand(), c.doctorCommand(), c.configCommand(), c.trustCommand())
 	return root
 }
