@@ -30,12 +30,16 @@ func (w *workload) plainCLI(until finish) client {
 				"-c", "instructions=" + strconv.Quote(c.System), "--model", c.Model, "-",
 			}
 		}
-		return []string{
-			"claude", "-p", "--output-format", "json", "--no-session-persistence", "--setting-sources", "user",
-			"--strict-mcp-config", "--disable-slash-commands", "--safe-mode", "--tools", "",
-			"--system-prompt", c.System, "--model", c.Model,
-		}
+		return leanClaude(c)
 	})
+}
+
+func leanClaude(c call) []string {
+	return []string{
+		"claude", "-p", "--output-format", "json", "--no-session-persistence", "--setting-sources", "user",
+		"--strict-mcp-config", "--disable-slash-commands", "--safe-mode", "--tools", "",
+		"--system-prompt", c.System, "--model", c.Model,
+	}
 }
 
 // command starts a program for each call, with the prompt on stdin.
