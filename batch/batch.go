@@ -10,6 +10,7 @@ import (
 
 	"go.uber.org/fx"
 
+	"github.com/turnout-go/turnout/batch/internal/journal"
 	"github.com/turnout-go/turnout/batch/internal/spec"
 	"github.com/turnout-go/turnout/config"
 	"github.com/turnout-go/turnout/fault"
@@ -47,6 +48,8 @@ type Batch struct {
 	path   string
 	// groups are in the file's order, and ordered has each after those that it uses.
 	groups, ordered []*group
+	// wanted has the hashes of the ids that a $ref names.
+	wanted map[journal.Key]struct{}
 }
 
 // A group is the items of one entry of the file.

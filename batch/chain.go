@@ -62,6 +62,12 @@ func (r *Runner) chainOf(entry *spec.Entry, made map[string]*chain) (*chain, err
 	for _, provider := range c.providers {
 		c.makers = append(c.makers, r.makerOf(provider, models[provider]))
 	}
+	// What a provider made before it got a further model as a fallback still holds.
+	for _, provider := range c.providers {
+		for count := 1; count < len(models[provider]); count++ {
+			c.makers = append(c.makers, r.makerOf(provider, models[provider][:count]))
+		}
+	}
 	made[name] = c
 	return c, nil
 }

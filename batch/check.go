@@ -70,6 +70,7 @@ func (i item) check(folder *spec.Folder) error {
 
 // link finds which groups use which.
 func (b *Batch) link(folder *spec.Folder, ids map[journal.Key]sighting, problems *Problems) {
+	b.wanted = map[journal.Key]struct{}{}
 	users := slices.DeleteFunc(slices.Clone(b.groups), func(g *group) bool { return len(g.Refs) == 0 })
 	for i, err := range b.itemsOf(folder, users) {
 		if err != nil {
@@ -83,6 +84,7 @@ func (b *Batch) link(folder *spec.Folder, ids map[journal.Key]sighting, problems
 			if found, ok := ids[hashOfID(id)]; ok {
 				used := b.groups[found.group]
 				i.uses[used], used.used = true, true
+				b.wanted[hashOfID(id)] = struct{}{}
 			} else {
 				problems.add(i.problem(fmt.Errorf("$ref: there is no item %q", id)))
 			}

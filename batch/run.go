@@ -120,16 +120,19 @@ func (r *run) update(change func(*Progress)) {
 	change(&r.progress)
 }
 
-// dispatch starts an item's call, once its chain has room.
+// dispatch counts an item, or starts its call.
 func (r *run) dispatch(ctx context.Context, s step) error {
 	status := r.statusOf(s)
 	if s.err != nil || status == Done || status == Failed && !r.options.RetryFailed {
 		r.count(s, status, s.err)
-		return nil
+	} else if r.stopOf(s.chain) == nil {
+		return r.start(ctx, s)
 	}
-	if r.stopOf(s.chain) != nil {
-		return nil
-	}
+	return nil //nolint:nilerr // The error is the item's or its chain's, and the walk goes on.
+}
+
+// start waits until the item's chain has room.
+func (r *run) start(ctx context.Context, s step) error {
 	if r.slots[s.chain] == nil {
 		r.slots[s.chain] = make(chan struct{}, s.chain.width)
 	}
@@ -140,7 +143,6 @@ func (r *run) dispatch(ctx context.Context, s step) error {
 		return ctx.Err()
 	}
 
-	seen := r.find(s.identity)
 	twin, land := r.takeOff(s.identity)
 	r.calls.Go(func() {
 		defer func() { <-slots }()
@@ -150,7 +152,7 @@ func (r *run) dispatch(ctx context.Context, s step) error {
 		}
 		// An equal item may have got there first.
 		var err error
-		if place := r.find(s.identity); place == 0 || place < 0 && place == seen && status == Failed {
+		if place := r.find(s.identity); place == 0 || place < 0 && r.options.RetryFailed && !r.journal.IsNew(place) {
 			if err = r.call(ctx, s); errors.Is(err, errNotYet) {
 				return
 			}

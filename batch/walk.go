@@ -58,10 +58,12 @@ type step struct {
 
 func (b *Batch) newWalk(ctx context.Context, open func(context.Context, string) (*journal.Journal, error)) (*walk, error) {
 	j, err := open(ctx, b.journalPath())
-	if errors.Is(err, journal.ErrInUse) {
+	switch {
+	case errors.Is(err, journal.ErrInUse):
 		return nil, fault.Busy.Errorf("%w", err)
-	}
-	if err != nil {
+	case journal.IsDiskFailure(err):
+		return nil, fault.Retryable.Errorf("%w", err)
+	case err != nil:
 		return nil, err
 	}
 	folder, err := b.openFolder()
@@ -87,7 +89,7 @@ func (w *walk) visit(ctx context.Context, groups []*group, visit func(step) erro
 			s.identity.blocked = !errors.Is(s.err, errNotYet)
 		}
 		if i.used {
-			w.used[hashOfID(i.id)] = s.identity
+			w.remember(s)
 		}
 		if err := errors.Join(ctx.Err(), w.broken); err != nil {
 			return err
@@ -97,6 +99,13 @@ func (w *walk) visit(ctx context.Context, groups []*group, visit func(step) erro
 		}
 	}
 	return nil
+}
+
+func (w *walk) remember(s step) {
+	id := hashOfID(s.id)
+	if _, wanted := w.batch.wanted[id]; wanted {
+		w.used[id] = s.identity
+	}
 }
 
 func (w *walk) result(ctx context.Context, id string) ([]byte, error) {

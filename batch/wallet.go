@@ -8,6 +8,9 @@ import (
 	"github.com/turnout-go/turnout/registry"
 )
 
+// roundingUSD lets three calls of $0.10 fit in $0.30.
+const roundingUSD = 1e-12
+
 // A wallet holds a run to its cost limit.
 type wallet struct {
 	mu sync.Mutex
@@ -53,7 +56,7 @@ func (w *wallet) take(usd float64) (<-chan struct{}, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {
-	case usd <= w.left:
+	case usd <= max(w.left, 0)+roundingUSD:
 		w.left -= usd
 		w.reservations++
 		return nil, nil

@@ -55,3 +55,13 @@ func TestInfoHasTheQuotaAsItIsNow(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, windows, info.Quota)
 }
+
+func TestSettingsAreAnInstancesOwnWithoutDefaults(t *testing.T) {
+	supervisor := start(t, "providers: {top: {answer: mine}, second: {failClose: false}}", new(journal).types()).Providers
+
+	settings := supervisor.Settings("top")
+	require.Len(t, settings, 1)
+	assert.EqualValues(t, []string{"answer"}, settings[0].Path)
+	assert.Equal(t, "mine", settings[0].Value)
+	assert.Empty(t, supervisor.Settings("offline"))
+}

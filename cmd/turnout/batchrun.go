@@ -42,7 +42,8 @@ func (c *cli) runBatch(ctx context.Context, b *batch.Batch, options batch.Option
 	display.clear()
 
 	switch {
-	case errors.Is(err, fault.Busy):
+	// With nothing counted, the journal may not have been read, and "0 done" would mislead.
+	case errors.Is(err, fault.Busy), err != nil && !c.json && progress.Pending == progress.Items:
 		return err
 	case !c.json:
 		fmt.Fprintf(c.stdout, "%s: %s. This run: %d called, %s.\n", b.Name, describeCounts(progress.Counts), progress.Called, describeSpend(progress))

@@ -18,8 +18,9 @@ import (
 
 const version = 1
 
-// Of the entries with one key, the last holds. There is no index, so that adding
-// one takes the same time however many there are: the keys are read into memory.
+// Of the entries with one key, the last result holds, or else the last failure. There
+// is no index, so that adding one takes the same time however many there are: the
+// keys are read into memory.
 const tables = `
 CREATE TABLE entries (
 	id       INTEGER PRIMARY KEY,
@@ -56,6 +57,8 @@ type Journal struct {
 	mu       sync.RWMutex
 	places   map[Key]Place
 	spentUSD float64
+	// lastOld is the last entry that was there at the opening.
+	lastOld Place
 
 	writer *writer
 }
@@ -113,19 +116,25 @@ func (j *Journal) readKeys(ctx context.Context) error {
 		}
 		copy(entry.Key[:], key)
 		j.note(id, entry)
+		j.lastOld = Place(id)
 	}
 	return rows.Err()
 }
 
 func (j *Journal) note(id int64, entry Entry) {
-	if entry.Failed {
-		id = -id
-	}
-	j.places[entry.Key] = Place(id)
 	j.spentUSD += entry.USD
+	switch {
+	case !entry.Failed:
+		j.places[entry.Key] = Place(id)
+	case j.places[entry.Key] <= 0:
+		j.places[entry.Key] = Place(-id)
+	}
 }
 
-// Find returns the place of a key's last entry.
+// IsNew reports whether an entry was added since the journal was opened.
+func (j *Journal) IsNew(place Place) bool { return max(place, -place) > j.lastOld }
+
+// Find returns the place of the entry that holds for a key.
 func (j *Journal) Find(key Key) Place {
 	j.mu.RLock()
 	defer j.mu.RUnlock()

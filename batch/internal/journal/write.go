@@ -6,9 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 const (
@@ -19,6 +22,15 @@ const (
 
 // ErrInUse is the cause when another runner has the journal.
 var ErrInUse = errors.New("another run is using it")
+
+// IsDiskFailure reports whether err is from a disk that is full or does not write.
+func IsDiskFailure(err error) bool {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		primary := failure.Code() & 0xff
+		return primary == sqlite3.SQLITE_FULL || primary == sqlite3.SQLITE_IOERR
+	}
+	return errors.Is(err, syscall.ENOSPC)
+}
 
 // A writer commits the entries that have gathered while it made the last commit.
 type writer struct {

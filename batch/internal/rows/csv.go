@@ -27,6 +27,8 @@ type header struct {
 	offset    int
 	delimiter rune
 	names     []string
+	// spaced says that a space follows each delimiter, and is no part of the value.
+	spaced bool
 }
 
 func findHeader(head []byte, fields []string) (header, error) {
@@ -40,6 +42,7 @@ func findHeader(head []byte, fields []string) (header, error) {
 		for _, delimiter := range ",;\t|" {
 			if names := splitHeader(line, delimiter); len(names) > len(best.names) && hasAll(names, fields) {
 				best.names, best.delimiter = names, delimiter
+				best.spaced = delimiter != '\t' && len(names) > 1 && bytes.Count(line, []byte{byte(delimiter), ' '}) >= len(names)-1
 			}
 		}
 		if best.names != nil {
@@ -54,7 +57,7 @@ func findHeader(head []byte, fields []string) (header, error) {
 
 func splitHeader(line []byte, delimiter rune) []string {
 	reader := csv.NewReader(bytes.NewReader(line))
-	reader.Comma = delimiter
+	reader.Comma, reader.TrimLeadingSpace = delimiter, delimiter != '\t'
 	names, err := reader.Read()
 	if err != nil {
 		return nil
@@ -117,6 +120,7 @@ func readCSV(source *bufio.Reader, fields []string) iter.Seq[Row] {
 		bounded := &io.LimitedReader{R: source}
 		reader := csv.NewReader(bounded)
 		reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = h.delimiter, -1, true
+		reader.TrimLeadingSpace = h.spaced
 		for {
 			bounded.N = MaxSize
 			record, err := reader.Read()
@@ -159,6 +163,9 @@ func (h header) pick(record []string, columns []int, fields []string) ([]string,
 	if len(record) > len(h.names) && !isBlank(record[len(h.names):]) {
 		return nil, fmt.Errorf("it has %d values, and the header on line %d has %d: put a value that holds %q in quotes",
 			len(record), h.line, len(h.names), h.delimiter)
+	}
+	if err := checkIsData(record[:min(len(record), len(h.names))]); err != nil {
+		return nil, err
 	}
 	values := make([]string, len(columns))
 	isHeader := len(h.names) > 1

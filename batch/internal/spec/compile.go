@@ -90,6 +90,9 @@ func (c *compiler) scalar(node *yaml.Node, verbatim bool) Value {
 	case "!!null":
 		return literal("null")
 	case "!!bool":
+		if !strings.EqualFold(node.Value, "true") && !strings.EqualFold(node.Value, "false") {
+			c.complain(node.Line, "%q is not true or false", node.Value)
+		}
 		return literal(strings.ToLower(node.Value))
 	case "!!int", "!!float":
 		if !json.Valid([]byte(node.Value)) {

@@ -87,7 +87,8 @@ func Read(data []byte, report Complain) File {
 		root, err = parse(data)
 	}
 	if err != nil {
-		r.complain(0, "%v", err)
+		line, message := explain(err, data)
+		r.complain(line, "%s", message)
 		return File{}
 	}
 

@@ -1,0 +1,30 @@
+package rows
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	totalLabel = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum):?$`)
+	unit       = regexp.MustCompile(`^([\p{Sc}%]|°[CF]|USD|EUR|GBP|[kmc]?[gm]|m?s|\(\S{1,5}\)|\[\S{1,5}\])$`)
+)
+
+// checkIsData refuses the rows that a spreadsheet has around its data, as each would
+// be paid for as an item. They have gaps, so a full row always passes.
+func checkIsData(record []string) error {
+	if !slices.Contains(record, "") {
+		return nil
+	}
+	filled := slices.DeleteFunc(slices.Clone(record), func(cell string) bool { return cell == "" })
+	switch {
+	case len(filled) > 0 && totalLabel.MatchString(strings.TrimSpace(filled[0])):
+		return errors.New("it looks like a row of totals: remove it, or fill its empty cells")
+	case !slices.ContainsFunc(filled, func(cell string) bool { return !unit.MatchString(cell) }):
+		return errors.New("it looks like a row of units: remove it, or fill its empty cells")
+	default:
+		return nil
+	}
+}

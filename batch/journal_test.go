@@ -1,0 +1,139 @@
+package batch_test
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/turnout-go/turnout/batch"
+	"github.com/turnout-go/turnout/fault"
+)
+
+const journalFile = ".turnout/b.yaml.db"
+
+func TestAnEditRunsOnlyWhatItChanges(t *testing.T) {
+	const fromFile = "- {id: a, input: {prompt: {$file: t.txt}}}\n"
+	p := newProject(t, fromFile+itemB+userOfA)
+	p.write("t.txt", "A")
+	assert.Equal(t, []string{"A", "B", "CA"}, p.finish())
+
+	p.write("t.txt", "Z")
+	assert.Equal(t, []string{"CZ", "Z"}, p.finish())
+
+	p.list("- {id: renamed, input: {prompt: B}}\n" + userOfA + itemA)
+	moved := filepath.Join(t.TempDir(), "moved #1?")
+	require.NoError(t, os.Rename(p.dir, moved))
+	p.dir = moved
+	assert.Empty(t, p.finish(), "undone, renamed and moved")
+}
+
+func TestOnlySettingsThatShapeAnAnswerRunItAgain(t *testing.T) {
+	for name, test := range map[string]struct {
+		settings, via string
+		calls         int
+	}{
+		"another model":       {"", "claude/large", 1},
+		"a setting":           {"effort: high", "claude/small", 1},
+		"a timeout":           {"timeout: 1m", "claude/small", 0},
+		"a fallback":          {"", "[claude/small, spare]", 0},
+		"a model as fallback": {"", "[claude/small, claude/large]", 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const item = "- {id: a, provider: %s, input: {prompt: A}}"
+			p := newProject(t, fmt.Sprintf(item, "claude/small"))
+			p.finish()
+			p.config = fmt.Sprintf("providers: {claude: {%s}, spare: {type: claude, effort: low}}", test.settings)
+			p.list(fmt.Sprintf(item, test.via))
+			assert.Len(t, p.finish(), test.calls)
+		})
+	}
+}
+
+func TestARunIsSeenExcludesAnotherAndResumesAfterCancel(t *testing.T) {
+	p := newProject(t, itemA+userOfA)
+	reached := make(chan struct{})
+	p.before = func(ctx context.Context, prompt string) error {
+		if prompt == "CA" {
+			close(reached)
+			<-ctx.Done()
+		}
+		return ctx.Err()
+	}
+	first, second := p.open(), p.open()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	ended := make(chan error, 1)
+	go func() {
+		_, err := first.Run(ctx, batch.Options{})
+		ended <- err
+	}()
+	<-reached
+
+	report, err := second.Status(ctx)
+	require.NoError(t, err)
+	assert.Equal(t, batch.Report{Counts: batch.Counts{Items: 2, Done: 1, Pending: 1}, SpentUSD: 0.1, Running: true}, report)
+	_, err = second.Run(ctx, batch.Options{})
+	require.ErrorIs(t, err, fault.Retryable)
+	require.ErrorContains(t, err, "another run")
+
+	cancel()
+	require.ErrorIs(t, <-ended, context.Canceled)
+	p.before = nil
+	assert.Equal(t, []string{"CA"}, p.finish())
+}
+
+func (p *project) alterJournal(statement string) {
+	db, err := sql.Open("sqlite", p.path(journalFile))
+	require.NoError(p.t, err)
+	defer db.Close()
+	_, err = db.ExecContext(p.t.Context(), statement)
+	require.NoError(p.t, err)
+}
+
+func TestARunPausesWhenAResultCannotBeKept(t *testing.T) {
+	p := newProject(t, itemA)
+	p.finish()
+	p.list(itemA + itemB)
+	p.alterJournal("CREATE TRIGGER refuse BEFORE INSERT ON entries BEGIN SELECT RAISE(FAIL, 'disk is full'); END")
+
+	progress, err := p.run(batch.Options{})
+	require.ErrorIs(t, err, fault.Retryable)
+	require.ErrorContains(t, err, "disk is full")
+	assert.Equal(t, batch.Counts{Items: 2, Done: 1, Pending: 1}, progress.Counts)
+
+	p.alterJournal("DROP TRIGGER refuse")
+	assert.Equal(t, []string{"B"}, p.finish())
+}
+
+func TestANewerOrDamagedJournalIsRefused(t *testing.T) {
+	p := newProject(t, itemA)
+	p.finish()
+	p.alterJournal("PRAGMA user_version = 2")
+	_, err := p.run(batch.Options{})
+	require.ErrorContains(t, err, "its format is version 2")
+
+	p.write(journalFile, strings.Repeat("damaged ", 100))
+	_, err = p.open().Status(t.Context())
+	assert.ErrorContains(t, err, "b.yaml.db: file is not a database")
+}
+
+// If this fails, the format or the hash has changed, and users would pay again.
+func TestAVersion1JournalStillHasItsResults(t *testing.T) {
+	p := newProject(t, itemA+userOfA+"- {id: s, sample: 2, provider: claude/small, input: {prompt: A, maxTokens: 5}}")
+	p.config = "providers: {claude: {effort: low}}"
+	kept, err := os.ReadFile("testdata/journal-v1.db")
+	require.NoError(t, err)
+	p.write(journalFile, string(kept))
+
+	assert.Empty(t, p.finish())
+	var out strings.Builder
+	require.NoError(t, p.open().WriteCSV(t.Context(), &out))
+	assert.Contains(t, out.String(), "c,done,CA,claude,")
+}
