@@ -128,7 +128,7 @@ func (r *run) dispatch(ctx context.Context, s step) error {
 	} else if r.stopOf(s.chain) == nil {
 		return r.start(ctx, s)
 	}
-	return nil //nolint:nilerr // The error is the item's or its chain's, and the walk goes on.
+	return nil
 }
 
 // start waits until the item's chain has room.

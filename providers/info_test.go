@@ -61,7 +61,7 @@ func TestSettingsAreAnInstancesOwnWithoutDefaults(t *testing.T) {
 
 	settings := supervisor.Settings("top")
 	require.Len(t, settings, 1)
-	assert.EqualValues(t, []string{"answer"}, settings[0].Path)
+	assert.Equal(t, []string{"answer"}, settings[0].Path)
 	assert.Equal(t, "mine", settings[0].Value)
 	assert.Empty(t, supervisor.Settings("offline"))
 }

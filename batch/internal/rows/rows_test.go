@@ -42,6 +42,7 @@ func TestADoubtfulRowNamesItsLineAndCause(t *testing.T) {
 	for _, test := range [][3]string{
 		{".csv", "id,text,n\n1,a,2\nTotal,,2", "3: it looks like a row of totals"},
 		{".csv", "id,text,n\n,,$\n1,a,2", "2: it looks like a row of units"},
+		{".csv", "```csv\nid,text\n1,a\n```", "4: it is a Markdown fence"},
 		{".csv", "Title\nid,text\n1,a,b", "3: it has 3 values"},
 		{".csv", "id,text\n1", `2: it has no field "text"`},
 		{".csv", "id,text\n1,\"a\n2,b", "2: a quote is not closed"},

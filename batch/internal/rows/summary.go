@@ -13,8 +13,11 @@ var (
 )
 
 // checkIsData refuses the rows that a spreadsheet has around its data, as each would
-// be paid for as an item. They have gaps, so a full row always passes.
+// be paid for as an item. Totals and units have gaps, so a full row passes.
 func checkIsData(record []string) error {
+	if slices.Equal(record, []string{"```"}) {
+		return errors.New("it is a Markdown fence: remove it")
+	}
 	if !slices.Contains(record, "") {
 		return nil
 	}
