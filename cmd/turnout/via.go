@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,10 +26,11 @@ func (f *providerFlag) add(cmd *cobra.Command, c *cli) {
 
 // options pins the call even for an empty flag, which is then an error. A name
 // that is not known is left for the call to report.
-func (f *providerFlag) options(known []string) []route.Option {
+func (f *providerFlag) options(router *route.Router, task string) []route.Option {
 	if !f.flags.Changed("provider") {
 		return nil
 	}
+	known := slices.Concat(router.Names(task), router.Providers(task))
 	names := make([]string, len(f.names))
 	for i, name := range f.names {
 		provider, model, hasModel := strings.Cut(strings.TrimSpace(name), "/")
