@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -22,11 +23,17 @@ func (r *rules) admit(req *http.Request) (*key, error) {
 	return k, nil
 }
 
+var proxyHeaders = []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-Ip", "Via"}
+
+func wasForwarded(req *http.Request) bool {
+	return slices.ContainsFunc(proxyHeaders, func(name string) bool { return len(req.Header[name]) > 0 })
+}
+
 // checkLocal keeps out other machines, and the web pages that are open on this one.
 func checkLocal(req *http.Request) error {
 	const fix = ": a gateway without keys serves only programs on its own machine"
 	local, isTCP := req.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
-	if isTCP && !local.IP.IsLoopback() || req.Header.Get("Forwarded")+req.Header.Get("X-Forwarded-For") != "" {
+	if isTCP && !local.IP.IsLoopback() || wasForwarded(req) {
 		return refuse(http.StatusForbidden, "foreign_address", "the request came over the network"+fix)
 	}
 	if host := (&url.URL{Host: req.Host}).Hostname(); !strings.EqualFold(host, "localhost") && !net.ParseIP(host).IsLoopback() {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
@@ -24,6 +25,7 @@ const (
 	clientPatience = time.Minute
 	// mostPresized keeps a length that is only claimed from taking memory.
 	mostPresized = 256 << 10
+	partSize     = 256 << 10
 )
 
 // An exchange is one request and its reply.
@@ -64,11 +66,15 @@ func (x *exchange) body() ([]byte, error) {
 	case over:
 		return nil, tooLarge()
 	case errors.Is(err, os.ErrDeadlineExceeded):
+		// Or the server would wait for the rest again before it answers.
+		x.w.Header().Set("Connection", "close")
 		return nil, refuse(http.StatusRequestTimeout, "slow_client", "the request's body took too long to come")
 	case err != nil:
 		return nil, refuse(http.StatusBadRequest, "invalid", "the request's body is cut short")
 	}
+	// The call may take longer than the server's own timeouts.
 	_ = x.control.SetReadDeadline(time.Time{})
+	_ = x.control.SetWriteDeadline(time.Time{})
 	return bytes.TrimPrefix(body.Bytes(), []byte("\uFEFF")), nil
 }
 
@@ -83,7 +89,17 @@ func (x *exchange) reply(status int, body []byte) {
 	header.Set("Content-Type", "application/json")
 	header.Set("Content-Length", strconv.Itoa(len(body)))
 	header.Set("X-Content-Type-Options", "nosniff")
-	x.allowWrite()
 	x.w.WriteHeader(status)
-	_, _ = x.w.Write(body)
+	_ = x.write(body)
+}
+
+// write lets a slow client take a long reply, as long as it keeps taking it.
+func (x *exchange) write(data []byte) error {
+	for part := range slices.Chunk(data, partSize) {
+		x.allowWrite()
+		if _, err := x.w.Write(part); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -40,7 +40,7 @@ func newKey(name string, given Key) (*key, error) {
 	if (given.Env == "") == (given.SHA256 == "") {
 		return k, errors.New(`want either "env" or "sha256"`)
 	}
-	if given.Routes != nil && len(given.Routes) == 0 {
+	if given.Routes != nil && len(given.Routes) == 0 || slices.Contains(given.Routes, "") {
 		return k, errors.New(`"routes" is empty: name one, or leave it out to allow all`)
 	}
 	if given.SHA256 != "" {
@@ -87,10 +87,6 @@ func (k *key) spendRate(ctx context.Context, lanes *limits.Lanes) error {
 		slot.Release(nil)
 	}
 	return err
-}
-
-func (k *key) allows(t target) bool {
-	return len(k.Routes) == 0 || slices.ContainsFunc(k.Routes, t.isWithin)
 }
 
 type keyring []*key

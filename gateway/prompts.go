@@ -52,6 +52,7 @@ func outcomeOf(asked *wire.Asked, result *promptgen.Result) outcome {
 func (h *Handler) stream(x *exchange, asked *wire.Asked, req promptgen.Request, options []route.Option) error {
 	var teller wire.Teller
 	events := &eventWriter{exchange: x}
+	defer x.allowWrite() // For the trailers.
 	for event, err := range h.prompts.Stream(x.ctx(), req, options...) {
 		switch {
 		case err != nil && teller == nil:
@@ -103,8 +104,7 @@ func (e *eventWriter) flush() bool {
 	if len(e.unsent) == 0 {
 		return true
 	}
-	e.allowWrite()
-	_, err := e.w.Write(e.unsent)
+	err := e.write(e.unsent)
 	e.unsent = e.unsent[:0]
 	if flushErr := e.control.Flush(); !errors.Is(flushErr, http.ErrNotSupported) {
 		err = cmp.Or(err, flushErr)

@@ -35,7 +35,7 @@ type Server struct {
 }
 
 func newServer(lifecycle fx.Lifecycle, handler *Handler) *Server {
-	s := &Server{handler: handler, served: make(chan error, 1)}
+	s := &Server{handler: handler}
 	lifecycle.Append(fx.StartStopHook(s.start, s.stop))
 	return s
 }
@@ -53,12 +53,16 @@ func (s *Server) start(ctx context.Context) error {
 		return fault.Invalid.Errorf("config: gateway.listen: %q can be reached from other machines, and there are no keys", rules.listen).
 			WithFix(`add gateway.keys, which "turnout key" makes`)
 	}
-	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address.String()); err != nil {
-		return err
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address.String())
+	if err == nil {
+		s.serve(listener)
 	}
+	return err
+}
 
+func (s *Server) serve(listener net.Listener) {
 	calls, cancel := context.WithCancelCause(context.Background())
-	s.cancel = cancel
+	s.listener, s.cancel, s.served = listener, cancel, make(chan error, 1)
 	s.http = &http.Server{
 		Handler:           s.handler,
 		BaseContext:       func(net.Listener) context.Context { return calls },
@@ -69,8 +73,7 @@ func (s *Server) start(ctx context.Context) error {
 		ReadTimeout:  clientPatience,
 		WriteTimeout: clientPatience,
 	}
-	go func() { s.served <- s.http.Serve(s.listener) }()
-	return nil
+	go func() { s.served <- s.http.Serve(listener) }()
 }
 
 // stop lets the requests under way finish, and cancels those that would not in time.

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/embeddings"
+	"github.com/turnout-go/turnout/promptgen"
 	"github.com/turnout-go/turnout/route"
 )
 
@@ -25,12 +27,15 @@ func (h *Handler) names(task string) []string {
 
 func (h *Handler) targetOf(task, model string) target {
 	model = strings.TrimSpace(model)
+	if model == "" {
+		return target{}
+	}
 	name, rest, _ := strings.Cut(model, "/")
 	if via, known := config.Resolve(name, h.names(task)); known {
 		return target{via, rest}
 	}
 	// It was meant to be pinned, so it must fail, and not go down the chain.
-	if h.providers.TypeOf(name) != "" {
+	if h.isNamed(name) {
 		return target{name, rest}
 	}
 	if strings.EqualFold(model, defaultName) {
@@ -39,19 +44,27 @@ func (h *Handler) targetOf(task, model string) target {
 	return target{model: model}
 }
 
-// isWithin reports whether one of a key's routes allows the target.
-func (t target) isWithin(allowed string) bool {
-	name, model, hasModel := strings.Cut(allowed, "/")
-	if t.via == "" {
-		return strings.EqualFold(allowed, defaultName)
-	}
-	return strings.EqualFold(name, t.via) && (!hasModel || model == t.model)
+// isNamed reports whether the config has the name, for whichever task.
+func (h *Handler) isNamed(name string) bool {
+	_, known := config.Resolve(name, slices.Concat(h.names(promptgen.Task.Name), h.names(embeddings.Task.Name)))
+	return known || h.providers.TypeOf(name) != ""
+}
+
+// allows reads a key's routes as it does a request's model.
+func (h *Handler) allows(k *key, task string, t target) bool {
+	return len(k.Routes) == 0 || slices.ContainsFunc(k.Routes, func(name string) bool {
+		allowed := h.targetOf(task, name)
+		if allowed.via == "" {
+			return t.via == "" && strings.EqualFold(name, defaultName)
+		}
+		return allowed.via == t.via && (allowed.model == "" || allowed.model == t.model)
+	})
 }
 
 // direct checks that the key may make a call, and returns its model and options.
 func (h *Handler) direct(x *exchange, task, model string) (string, []route.Option, error) {
 	t := h.targetOf(task, model)
-	if !x.key.allows(t) {
+	if !h.allows(x.key, task, t) {
 		return "", nil, refuse(http.StatusForbidden, "model_not_allowed", "this key's models are "+strings.Join(x.key.Routes, ", "))
 	}
 	options := make([]route.Option, 0, 2)

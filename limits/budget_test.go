@@ -130,3 +130,19 @@ func TestABudgetBeginsAnewWithItsPeriod(t *testing.T) {
 		})
 	}
 }
+
+func TestAScopedBudgetHoldsOnlyForItsScope(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		lanes, lane := configured(limits.Config{Budgets: []limits.Budget{{USD: 10, Per: limits.Day, Scope: "x"}, {USD: 10, Per: limits.Day, Scope: "y"}}})
+		spend := func(scope string, usd float64) error {
+			slot := &limits.Slot{Scope: scope, Estimate: &registry.Cost{USD: usd}}
+			defer slot.Release(nil)
+			return lane.Acquire(t.Context(), slot)
+		}
+		require.NoError(t, spend("x", 10))
+		require.ErrorIs(t, spend("x", 1), fault.Budget)
+		require.NoError(t, spend("y", 3))
+		require.NoError(t, spend("", 50))
+		assertSpent(t, lanes, 10, 3)
+	})
+}

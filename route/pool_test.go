@@ -104,3 +104,12 @@ func TestAnAffinityKeyStaysWithItsMemberWhileThatHasRoom(t *testing.T) {
 		assert.Equal(t, "b", memberOf(keys["a"]))
 	})
 }
+
+func TestMembersReturnsACopyOfEachPool(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		assert.Empty(t, r.Members(talk.Name))
+		r.pool(nil)
+		r.Members(talk.Name)["both"][0] = "changed"
+		assert.Equal(t, map[string][]string{"both": {"a", "b"}}, r.Members(talk.Name))
+	})
+}

@@ -8,11 +8,16 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
 	"go.uber.org/fx"
 
 	"github.com/turnout-go/turnout/gateway"
 	"github.com/turnout-go/turnout/gateway/metrics"
 )
+
+// noTraces spares each call a span that nothing here would export.
+var noTraces = fx.Provide(func() trace.TracerProvider { return noop.NewTracerProvider() })
 
 func (c *cli) serveCommand() *cobra.Command {
 	var listen string
@@ -39,7 +44,7 @@ func (c *cli) serve(ctx context.Context, drain time.Duration) error {
 		return err
 	}
 	var server *gateway.Server
-	s, err := c.start(ctx, file, requireTrust, gateway.Listen, metrics.Module, fx.Populate(&server), c.logFrom(slog.LevelWarn))
+	s, err := c.start(ctx, file, requireTrust, gateway.Listen, metrics.Module, noTraces, fx.Populate(&server), c.logFrom(slog.LevelWarn))
 	if err != nil {
 		return err
 	}

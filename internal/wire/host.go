@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"maps"
@@ -135,6 +136,9 @@ func (a *Asked) SetFormat(kind string, schema []byte) error {
 
 // ReadRequest reads JSON from a client. Its error says where, and quotes no value.
 func ReadRequest[T any](body []byte, into *T) error {
+	if hasTooManyItems(body) {
+		return fault.Invalid.Errorf("the request's lists have more than %d items in all", mostItems)
+	}
 	err := json.Unmarshal(body, into, lenient)
 	if mistyped, ok := errors.AsType[*json.SemanticError](err); ok && mistyped.JSONPointer != "" {
 		return fault.Invalid.Errorf("the request's %.200s has the wrong type", mistyped.JSONPointer)
@@ -143,6 +147,27 @@ func ReadRequest[T any](body []byte, into *T) error {
 		return fault.Invalid.Errorf("the request's body is not one JSON object")
 	}
 	return nil
+}
+
+// mostItems bounds a request's memory: an item of two bytes can take hundreds once read.
+const mostItems = 250_000
+
+// hasTooManyItems counts the request's own fields too.
+func hasTooManyItems(body []byte) bool {
+	if len(body) <= 2*mostItems {
+		return false
+	}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), lenient)
+	for items := 0; items <= mostItems; {
+		if _, err := decoder.ReadToken(); err != nil {
+			return false
+		}
+		depth := decoder.StackDepth()
+		if kind, _ := decoder.StackIndex(depth); kind == '[' || depth == 1 {
+			items++
+		}
+	}
+	return true
 }
 
 // TextOr is a text, or else a value of a type that says more.

@@ -35,11 +35,13 @@ type askedRequest struct {
 }
 
 type askedMessage struct {
-	Role       string              `json:"role"`
-	Name       string              `json:"name"`
-	Content    wire.TextOr[[]part] `json:"content"`
-	ToolCalls  []toolCall          `json:"tool_calls"`
-	ToolCallID string              `json:"tool_call_id"`
+	Role         string              `json:"role"`
+	Name         string              `json:"name"`
+	Content      wire.TextOr[[]part] `json:"content"`
+	ToolCalls    []toolCall          `json:"tool_calls"`
+	ToolCallID   string              `json:"tool_call_id"`
+	Audio        *struct{}           `json:"audio"`
+	FunctionCall *struct{}           `json:"function_call"`
 	reasoning
 }
 
@@ -112,6 +114,9 @@ func (r *askedRequest) readMessages(asked *wire.Asked) error {
 }
 
 func (m *askedMessage) addTo(transcript *wire.Transcript, asked *wire.Asked) error {
+	if m.Audio != nil || m.FunctionCall != nil {
+		return wire.Unsupported("a message with audio or a function_call")
+	}
 	texts, err := m.readParts(transcript, asked)
 	if err != nil {
 		return err

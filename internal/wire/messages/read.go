@@ -57,8 +57,9 @@ type askedBlock struct {
 
 type askedTool struct {
 	tool
-	Type   string `json:"type"`
-	Strict bool   `json:"strict"`
+	Type     string     `json:"type"`
+	Strict   bool       `json:"strict"`
+	Examples []struct{} `json:"input_examples"`
 }
 
 type askedChoice struct {
@@ -97,6 +98,10 @@ func (Host) Read(body []byte) (*wire.Asked, error) {
 		r.SetEffort("output_config.effort", m.OutputConfig.Effort)
 		err = cmp.Or(err, r.readContent(m.Role, m.Content))
 	}
+	if req.Thinking.level() == promptgen.ReasoningOff && r.Reasoning != promptgen.ReasoningOff {
+		r.Reasoning = promptgen.ReasoningOff
+		r.Ignore("output_config.effort")
+	}
 	return r.Asked, cmp.Or(err, r.transcript.Fill(r.Asked))
 }
 
@@ -124,6 +129,9 @@ func (r *reading) readTools(tools []askedTool, choice askedChoice) error {
 		r.mark("system", offered.CacheControl)
 		if offered.Strict {
 			r.Ignore("tools.strict")
+		}
+		if len(offered.Examples) > 0 {
+			r.Ignore("tools.input_examples")
 		}
 	}
 	if choice.OneAtATime {

@@ -3,6 +3,7 @@ package responses
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 
 	"github.com/turnout-go/turnout/internal/wire"
 	"github.com/turnout-go/turnout/promptgen"
@@ -14,7 +15,7 @@ type Host struct{}
 var (
 	harmless = []string{
 		"user", "metadata", "client_metadata", "store", "service_tier", "safety_identifier",
-		"prompt_cache_key", "prompt_cache_retention", "stream_options", "include",
+		"prompt_cache_key", "prompt_cache_retention", "stream_options",
 	}
 	refused = []string{"previous_response_id", "conversation", "prompt", "background"}
 )
@@ -42,8 +43,9 @@ type askedRequest struct {
 		Format    textFormat `json:"format"`
 		Verbosity string     `json:"verbosity"`
 	} `json:"text"`
-	Stream bool        `json:"stream"`
-	Others wire.Others `json:",embed"`
+	Include []string    `json:"include"`
+	Stream  bool        `json:"stream"`
+	Others  wire.Others `json:",embed"`
 }
 
 type askedItem struct {
@@ -82,6 +84,9 @@ func (Host) Read(body []byte) (*wire.Asked, error) {
 	if err := wire.ReadRequest(body, &req); err != nil {
 		return nil, err
 	}
+	if slices.Contains(req.Include, "message.output_text.logprobs") {
+		return nil, wire.Unsupported("logprobs")
+	}
 	r := &reading{Asked: &wire.Asked{Stream: req.Stream, Origins: map[string]wire.ToolOrigin{}}}
 	r.Model, r.MaxTokens, r.Temperature = req.Model, req.MaxTokens, req.Temperature
 	r.SetEffort("reasoning.effort", req.Reasoning.Effort)
@@ -114,6 +119,8 @@ func flatName(namespace, name string) string {
 	if namespace == "" {
 		return name
 	}
+	// Or a huge one would be copied for each of its tools.
+	namespace = namespace[:min(len(namespace), 4*longest)]
 	if flat := namespace + "__" + name; len(flat) <= longest {
 		return flat
 	}

@@ -1,0 +1,13 @@
+package gateway
+
+import (
+	"context"
+	"net"
+)
+
+// ServeOn is [Listen] for a listener in memory.
+func ServeOn(handler *Handler, listener net.Listener) (stop func(context.Context) error) {
+	s := &Server{handler: handler}
+	s.serve(listener)
+	return s.stop
+}
