@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
@@ -72,9 +73,14 @@ func (m *instruments) recordAttempt(ctx context.Context, e event.Attempt, attrib
 	}
 	// Those of a failure are only an estimate.
 	if e.Cost.Tokens > 0 && e.Class == "" && !e.Cancelled {
-		m.tokens.Record(ctx, int64(e.Cost.Tokens-e.Cost.OutputTokens), all, metric.WithAttributes(tokenTypeKey.String("input")))
-		m.tokens.Record(ctx, int64(e.Cost.OutputTokens), all, metric.WithAttributes(tokenTypeKey.String("output")))
+		m.tokens.Record(ctx, int64(e.Cost.Tokens-e.Cost.OutputTokens), withTokenType(attributes, "input"))
+		m.tokens.Record(ctx, int64(e.Cost.OutputTokens), withTokenType(attributes, "output"))
 	}
+}
+
+// withTokenType makes one set, as the SDK is slow to merge two.
+func withTokenType(attributes []attribute.KeyValue, kind string) metric.MeasurementOption {
+	return metric.WithAttributeSet(attribute.NewSet(append(slices.Clip(attributes), tokenTypeKey.String(kind))...))
 }
 
 func (m *instruments) recordFallback(ctx context.Context, e event.Fallback) {

@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
 	"go.uber.org/fx"
 
 	"github.com/turnout-go/turnout/event"
@@ -62,7 +63,10 @@ func start(p params) error {
 		return err
 	}
 
-	p.Router.Use(r.traceCall)
+	// A middleware deepens every call's stack, which each open stream holds.
+	if _, off := p.Traces.(noop.TracerProvider); !off {
+		p.Router.Use(r.traceCall)
+	}
 	p.Events.Observe(r.observe)
 	p.Lifecycle.Append(fx.StopHook(gauges.Unregister))
 	return nil

@@ -77,6 +77,8 @@ func newTransport() *http.Transport {
 		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
 		MaxIdleConnsPerHost: idleConnections,
 		IdleConnTimeout:     90 * time.Second,
+		// Each open stream holds one, and a body that is larger goes around it.
+		WriteBufferSize: 1 << 10,
 	}
 }
 
