@@ -114,6 +114,7 @@ func TestToolCallsAndThinkingMakeTheRoundTrip(t *testing.T) {
 
 func TestAFailureHasItsClassAtAnotherTurnout(t *testing.T) {
 	for name, test := range map[string]struct{ given, want error }{
+		"400": {fault.Unsupported.Errorf("no"), fault.Unsupported},
 		"402": {fault.Budget.Errorf("no"), fault.Limit},
 		"422": {fault.Terminal.Errorf("no"), fault.Terminal},
 		"429": {fault.Limit.Errorf("no").WithRetryAfter(time.Hour), fault.Limit},

@@ -53,6 +53,10 @@ func (g *Generator) Stream(ctx context.Context, req Request, opts ...route.Optio
 		streamed := req
 		streamed.stream = s
 		result, err := g.Generate(ctx, streamed, append(slices.Clip(opts), route.Live())...)
+		if err == nil {
+			// Middleware may have changed it.
+			err = s.check(result.Answer)
+		}
 		if err != nil {
 			s.deliver(Event{}, err)
 			return

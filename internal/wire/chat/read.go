@@ -70,6 +70,9 @@ func (Host) Read(body []byte) (*wire.Asked, error) {
 	if req.Stop.Text != "" {
 		asked.Stop = []string{req.Stop.Text}
 	}
+	if req.ResponseFormat.Schema.Description != "" {
+		asked.Ignore("json_schema.description")
+	}
 	asked.SetEffort("reasoning_effort", req.Effort)
 	return asked, cmp.Or(
 		asked.Sort(req.Others, harmless, refused),

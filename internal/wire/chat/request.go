@@ -86,9 +86,10 @@ type toolCall struct {
 type responseFormat struct {
 	Type   string `json:"type"`
 	Schema struct {
-		Name   string          `json:"name"`
-		Schema json.RawMessage `json:"schema"`
-		Strict bool            `json:"strict"`
+		Name        string          `json:"name"`
+		Schema      json.RawMessage `json:"schema"`
+		Strict      bool            `json:"strict"`
+		Description string          `json:"description,omitempty"`
 	} `json:"json_schema"`
 }
 

@@ -34,7 +34,8 @@ type askedRequest struct {
 	MaxTokens    int                      `json:"max_output_tokens"`
 	Temperature  *float64                 `json:"temperature"`
 	Reasoning    struct {
-		Effort string `json:"effort"`
+		Effort  string `json:"effort"`
+		Summary string `json:"summary"`
 	} `json:"reasoning"`
 	Tools      []askedTool             `json:"tools"`
 	ToolChoice wire.TextOr[*askedTool] `json:"tool_choice"`
@@ -90,6 +91,12 @@ func (Host) Read(body []byte) (*wire.Asked, error) {
 	r := &reading{Asked: &wire.Asked{Stream: req.Stream, Origins: map[string]wire.ToolOrigin{}}}
 	r.Model, r.MaxTokens, r.Temperature = req.Model, req.MaxTokens, req.Temperature
 	r.SetEffort("reasoning.effort", req.Reasoning.Effort)
+	if req.Reasoning.Summary != "" {
+		r.Ignore("reasoning.summary")
+	}
+	if req.Text.Format.Description != "" {
+		r.Ignore("text.format.description")
+	}
 	if req.Text.Verbosity != "" {
 		r.Ignore("text.verbosity")
 	}

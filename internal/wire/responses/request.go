@@ -71,10 +71,11 @@ type tool struct {
 }
 
 type textFormat struct {
-	Type   string          `json:"type"`
-	Name   string          `json:"name"`
-	Schema json.RawMessage `json:"schema"`
-	Strict bool            `json:"strict"`
+	Type        string          `json:"type"`
+	Name        string          `json:"name"`
+	Schema      json.RawMessage `json:"schema"`
+	Strict      bool            `json:"strict"`
+	Description string          `json:"description,omitempty"`
 }
 
 type chatFormat struct {

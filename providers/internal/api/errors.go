@@ -95,7 +95,8 @@ func (c *Client) refusal(reported *wire.Error, response *http.Response, e *excha
 
 	reason := reasonOf(status, reported.Message)
 	notFound := status == http.StatusNotFound || reported.Code == "model_not_found"
-	if notFound {
+	// The second is how a gateway of Turnout's says so.
+	if notFound || reported.Code == string(fault.Unsupported) {
 		reason = fault.Unsupported
 	}
 	failure := reason.Errorf("%s", said)
