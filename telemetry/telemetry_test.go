@@ -16,13 +16,20 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/metric"
+	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
+	"go.uber.org/fx"
 
+	"github.com/turnout-go/turnout"
+	"github.com/turnout-go/turnout/config"
 	"github.com/turnout-go/turnout/event"
 	"github.com/turnout-go/turnout/fault"
 	"github.com/turnout-go/turnout/promptgen"
 	"github.com/turnout-go/turnout/providers/providertest"
+	"github.com/turnout-go/turnout/telemetry"
 )
 
 const (
@@ -158,4 +165,19 @@ func TestCallersCannotMakeSeriesWithoutEnd(t *testing.T) {
 	}
 
 	assert.Equal(t, 201, strings.Count(fmt.Sprint(r.metrics()), "turnout.attempts "))
+}
+
+func TestMetricsNeedNoTraces(t *testing.T) {
+	r := rig{t: t, reader: sdkmetric.NewManualReader()}
+	sdk := fx.Provide(
+		func() trace.TracerProvider { return noop.NewTracerProvider() },
+		func() metric.MeterProvider { return sdkmetric.NewMeterProvider(sdkmetric.WithReader(r.reader)) },
+	)
+	app, err := turnout.Start(t.Context(), config.Source{}, telemetry.Module, sdk, providertest.Always(providertest.Says("ok")).Module("codex"))
+	require.NoError(t, err)
+	defer app.Stop(t.Context())
+	_, err = app.PromptGen.Generate(t.Context(), request)
+
+	require.NoError(t, err)
+	assert.Subset(t, r.metrics(), map[string]float64{"turnout.attempts" + byCodex: 1})
 }

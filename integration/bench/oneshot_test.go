@@ -4,18 +4,11 @@ package bench
 
 import (
 	"os"
-	"os/exec"
-	"path/filepath"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 )
 
 func TestOneShot(t *testing.T) {
-	binary := filepath.Join(t.TempDir(), "turnout")
-	build := exec.CommandContext(t.Context(), "go", "build", "-C", "../..", "-o", binary, "./cmd/turnout")
-	output, err := build.CombinedOutput()
-	require.NoError(t, err, "%s", output)
+	binary := build(t, "../..", "./cmd/turnout")
 
 	var all []*contender
 	for _, cli := range []struct{ name, command string }{{"claude", "`claude -p`"}, {"codex", "`codex exec`"}} {

@@ -38,7 +38,9 @@ func TestThePageFollowsTheGateway(t *testing.T) {
 	b.shows("#answer", "Say ok.")
 	b.shows("#receipt", "codex", "$0.00")
 	for range 6 {
-		go func() { _, _ = app.PromptGen.Generate(t.Context(), promptgen.Request{Prompt: held}, route.Via("codex")) }()
+		go func() {
+			_, _ = app.PromptGen.Generate(t.Context(), promptgen.Request{Prompt: held}, route.Via("codex"))
+		}()
 	}
 
 	b.shows("#lanes", "prompt-gen/codex4 of 4 · 2 waiting")
