@@ -3,6 +3,7 @@ package responses
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 
 	"github.com/turnout-go/turnout/internal/wire"
 	"github.com/turnout-go/turnout/promptgen"
@@ -14,7 +15,7 @@ type Host struct{}
 var (
 	harmless = []string{
 		"user", "metadata", "client_metadata", "store", "service_tier", "safety_identifier",
-		"prompt_cache_key", "prompt_cache_retention", "stream_options", "include",
+		"prompt_cache_key", "prompt_cache_retention", "stream_options",
 	}
 	refused = []string{"previous_response_id", "conversation", "prompt", "background"}
 )
@@ -33,7 +34,8 @@ type askedRequest struct {
 	MaxTokens    int                      `json:"max_output_tokens"`
 	Temperature  *float64                 `json:"temperature"`
 	Reasoning    struct {
-		Effort string `json:"effort"`
+		Effort  string `json:"effort"`
+		Summary string `json:"summary"`
 	} `json:"reasoning"`
 	Tools      []askedTool             `json:"tools"`
 	ToolChoice wire.TextOr[*askedTool] `json:"tool_choice"`
@@ -42,8 +44,9 @@ type askedRequest struct {
 		Format    textFormat `json:"format"`
 		Verbosity string     `json:"verbosity"`
 	} `json:"text"`
-	Stream bool        `json:"stream"`
-	Others wire.Others `json:",embed"`
+	Include []string    `json:"include"`
+	Stream  bool        `json:"stream"`
+	Others  wire.Others `json:",embed"`
 }
 
 type askedItem struct {
@@ -82,9 +85,18 @@ func (Host) Read(body []byte) (*wire.Asked, error) {
 	if err := wire.ReadRequest(body, &req); err != nil {
 		return nil, err
 	}
+	if slices.Contains(req.Include, "message.output_text.logprobs") {
+		return nil, wire.Unsupported("logprobs")
+	}
 	r := &reading{Asked: &wire.Asked{Stream: req.Stream, Origins: map[string]wire.ToolOrigin{}}}
 	r.Model, r.MaxTokens, r.Temperature = req.Model, req.MaxTokens, req.Temperature
 	r.SetEffort("reasoning.effort", req.Reasoning.Effort)
+	if req.Reasoning.Summary != "" {
+		r.Ignore("reasoning.summary")
+	}
+	if req.Text.Format.Description != "" {
+		r.Ignore("text.format.description")
+	}
 	if req.Text.Verbosity != "" {
 		r.Ignore("text.verbosity")
 	}
@@ -114,6 +126,8 @@ func flatName(namespace, name string) string {
 	if namespace == "" {
 		return name
 	}
+	// Or a huge one would be copied for each of its tools.
+	namespace = namespace[:min(len(namespace), 4*longest)]
 	if flat := namespace + "__" + name; len(flat) <= longest {
 		return flat
 	}
