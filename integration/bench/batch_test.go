@@ -46,9 +46,7 @@ func buildFile(t *testing.T, rowsName string, rows []byte, item string) string {
 }
 
 func TestBatch(t *testing.T) {
-	binary := filepath.Join(t.TempDir(), "turnout")
-	output, err := exec.CommandContext(t.Context(), "go", "build", "-C", "../..", "-o", binary, "./cmd/turnout").CombinedOutput()
-	require.NoError(t, err, "%s", output)
+	binary := build(t, "../..", "./cmd/turnout")
 	xargs, err := exec.LookPath("xargs")
 	require.NoError(t, err)
 
