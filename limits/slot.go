@@ -12,25 +12,26 @@ import (
 // for, and gives it to [Lane.Acquire]. Its goroutines may then share it.
 type Slot struct {
 	// Model is the backend's name for the call's model, if it is known.
-	Model    string
-	Priority Priority
+	Model string
 	// Scope picks the budgets that are for only some calls.
 	Scope string
 	// Estimate is what to reserve of rates and budgets. Nil means that it is not known.
 	Estimate *registry.Cost
+	Priority Priority
+
+	// These four are guarded by lane.account.mu. The narrow ones stand together, as
+	// every call has a slot.
+	held bool
+	// underWay marks a call that gave its slot back for a while. It has passed
+	// the gates already, and a full queue does not refuse it.
+	underWay    bool
+	suspensions int32
+	resuming    *waiter
 
 	lane    *Lane
 	claim   *claim
 	maxWait time.Duration
 	waited  time.Duration
-
-	// Guarded by lane.account.mu.
-	held bool
-	// underWay marks a call that gave its slot back for a while. It has passed
-	// the gates already, and a full queue does not refuse it.
-	underWay    bool
-	suspensions int
-	resuming    *waiter
 }
 
 // Waited returns how long [Lane.Acquire] had the slot in the queue.

@@ -3,9 +3,12 @@
 package bench
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -36,10 +39,16 @@ func runBatch(t *testing.T, binary, file string, env []string) (run batchRun) {
 	return run
 }
 
-// buildFile writes a file whose items are the rows, in a new folder.
-func buildFile(t *testing.T, rowsName string, rows []byte, item string) string {
+// buildFile writes a file whose items are the rows, in a new folder. They are not
+// held in memory, as a child's peak starts at that of its parent.
+func buildFile(t *testing.T, rowsName, item string, writeRows func(io.Writer)) string {
 	folder := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(folder, rowsName), rows, 0o600))
+	rows, err := os.Create(filepath.Join(folder, rowsName))
+	require.NoError(t, err)
+	buffered := bufio.NewWriter(rows)
+	writeRows(buffered)
+	require.NoError(t, errors.Join(buffered.Flush(), rows.Close()))
+
 	file := fmt.Sprintf("{version: 1, items: [{itemsFrom: %s, %s}]}", rowsName, item)
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "build.yaml"), []byte(file), 0o600))
 	return filepath.Join(folder, "build.yaml")
@@ -64,11 +73,12 @@ func TestBatch(t *testing.T) {
 	var fresh []batchRun
 	var checked batchRun
 	for _, count := range []int{10_000, 100_000, 1_000_000} {
-		rows := []byte("id,text\n")
-		for i := range scaled(count) {
-			rows = fmt.Appendf(rows, "r%d,\"Review %d: it was quiet, quick and a little dear.\"\n", i, i)
-		}
-		file := buildFile(t, "rows.csv", rows, `id: "{{id}}", input: {prompt: "Sum up: {{text}}"}`)
+		file := buildFile(t, "rows.csv", `id: "{{id}}", input: {prompt: "Sum up: {{text}}"}`, func(rows io.Writer) {
+			fmt.Fprintln(rows, "id,text")
+			for i := range scaled(count) {
+				fmt.Fprintf(rows, "r%d,\"Review %d: it was quiet, quick and a little dear.\"\n", i, i)
+			}
+		})
 		fresh = append(fresh, note("echo", runBatch(t, binary, file, onEcho)))
 		require.Equal(t, scaled(count), fresh[len(fresh)-1].Called)
 		if count == 100_000 {
@@ -99,11 +109,12 @@ func oneModel(c *call) { c.Model, c.System = "sonnet", "Be brief." }
 
 func claudeBatch(w *workload, binary string, count int) batchRun {
 	w.shape = oneModel
-	var rows bytes.Buffer
-	for _, c := range w.calls(count) {
-		require.NoError(w.t, json.NewEncoder(&rows).Encode(c))
-	}
-	file := buildFile(w.t, "rows.jsonl", rows.Bytes(), `provider: claude, input: {prompt: "{{prompt}}", system: "{{system}}", model: "{{model}}"}`)
+	const item = `provider: claude, input: {prompt: "{{prompt}}", system: "{{system}}", model: "{{model}}"}`
+	file := buildFile(w.t, "rows.jsonl", item, func(rows io.Writer) {
+		for _, c := range w.calls(count) {
+			require.NoError(w.t, json.NewEncoder(rows).Encode(c))
+		}
+	})
 	run := runBatch(w.t, binary, file, os.Environ())
 	require.Equal(w.t, count, run.Called)
 	return run

@@ -25,5 +25,9 @@ func main() {
 	proxy.Transport = &http.Transport{MaxIdleConnsPerHost: 256}
 
 	fmt.Printf("{\"url\": \"http://%s\"}\n", listener.Addr())
-	log.Fatal(http.Serve(listener, proxy))
+	log.Fatal(http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Else a reply that begins at once can close the body that is still being sent on.
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		proxy.ServeHTTP(w, r)
+	})))
 }
