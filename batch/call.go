@@ -3,6 +3,7 @@ package batch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -37,6 +38,10 @@ func (r *run) call(ctx context.Context, s step) error {
 		switch {
 		case isItems:
 			return r.keep(s, entry, result, err)
+		case wait == 0 && errors.Is(err, fault.Outage):
+			// A host can choke on one prompt. If it is down, its breaker stops the chain.
+			r.update(func(*Progress) { r.outage = fmt.Errorf("item %q: %w", s.id, err) })
+			return errNotYet
 		case wait == 0 || r.options.NoWait && !errors.Is(err, fault.Busy):
 			r.update(func(*Progress) { r.stops[s.chain] = err })
 		default:

@@ -82,7 +82,7 @@ func (r *Runner) spelled(task string, steps []string) (spelled []string) {
 }
 
 // operational are the settings of the built-in providers that change no answer.
-var operational = []string{"type", "timeout", "warm", "warmIdle", "warmAge", "warmCalls", "prices", "embedBatch"}
+var operational = []string{"timeout", "warm", "warmIdle", "warmAge", "warmCalls", "prices", "embedBatch"}
 
 // makerOf leaves out where a provider is and whose key it has, which may change in
 // the middle of a batch. Only what the config sets counts, so that a newer program
@@ -95,7 +95,7 @@ func (r *Runner) makerOf(provider string, models []string) journal.Key {
 		}
 	}
 	slices.Sort(settings)
-	return hashOf(fmt.Appendf(nil, "%q %q %q", cmp.Or(r.providers.TypeOf(provider), provider), models, settings))
+	return hashOf(fmt.Appendf(nil, "%q %q %q", provider, models, settings))
 }
 
 func shapesAnswers(setting config.Setting) bool {

@@ -137,3 +137,12 @@ func TestAVersion1JournalStillHasItsResults(t *testing.T) {
 	require.NoError(t, p.open().WriteCSV(t.Context(), &out))
 	assert.Contains(t, out.String(), "c,done,CA,claude,")
 }
+
+func TestInstancesOfOneTypeDoNotShareResults(t *testing.T) {
+	p := newProject(t, "- {id: a, provider: east, input: {prompt: A}}\n")
+	p.config = "providers: {east: {type: claude}, west: {type: claude}}"
+	assert.Equal(t, []string{"A"}, p.finish())
+
+	p.list("- {id: a, provider: west, input: {prompt: A}}\n")
+	assert.Equal(t, []string{"A"}, p.finish())
+}

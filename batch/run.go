@@ -57,6 +57,8 @@ type run struct {
 	// stops has why a chain takes no more calls, and firstFailure why an item failed.
 	stops        map[*chain]error
 	firstFailure error
+	// outage is the last that has left an item pending.
+	outage error
 }
 
 // Run runs what is not done yet, and may be called again after any end.
@@ -197,7 +199,7 @@ func (r *run) count(s step, status Status, cause error) {
 }
 
 func (r *run) outcome() error {
-	var paused error
+	paused := r.outage
 	for _, g := range r.batch.groups {
 		stop := r.stops[g.chain]
 		if errors.Is(stop, fault.Budget) {

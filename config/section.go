@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -89,6 +90,18 @@ func (s Section) Settings() []Setting {
 		return nil
 	}
 	return slices.Clone(*s.decoded)
+}
+
+// Path returns a path that the section has set. If a file set it, it is from that
+// file's folder, and so the same wherever the program runs.
+func (s Section) Path(written string) string {
+	if written == "" || filepath.IsAbs(written) || !s.Exists() {
+		return written
+	}
+	if strongest := s.layers[len(s.layers)-1]; strongest.isFile {
+		return filepath.Join(filepath.Dir(strongest.origin), written)
+	}
+	return written
 }
 
 // Errorf returns an error that starts with the section's origin and key.

@@ -11,7 +11,7 @@ import (
 
 // admit returns whose request it is.
 func (r *rules) admit(req *http.Request) (*key, error) {
-	if len(r.keys) == 0 {
+	if !r.needsKey {
 		return owner, checkLocal(req)
 	}
 	// Anthropic's clients may send both, of which one is meant for another host.

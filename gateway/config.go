@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -40,8 +39,9 @@ type settings struct {
 }
 
 type rules struct {
-	listen string
-	keys   keyring
+	listen   string
+	keys     keyring
+	needsKey bool
 	// missing names the variables of keys that are not set.
 	missing error
 }
@@ -51,7 +51,7 @@ func (s *settings) extension() providers.Extension {
 }
 
 func (s *settings) read(config Config) (providers.Effect, error) {
-	next := &rules{listen: config.Listen}
+	next := &rules{listen: config.Listen, needsKey: len(config.Keys) > 0}
 	effect := providers.Effect{Lanes: map[string]limits.LaneConfig{}, Apply: func() { s.inForce.Store(next) }}
 	var problems []error
 	for name, given := range config.Keys {
@@ -67,19 +67,16 @@ func (s *settings) read(config Config) (providers.Effect, error) {
 		k.addLimits(&effect)
 	}
 	if s.served.Load() {
-		problems = append(problems, next.missing, s.inForce.Load().checkChange(next))
+		problems = append(problems, next.missing, next.follow(s.inForce.Load()))
 	}
 	return effect, errors.Join(problems...)
 }
 
-func (r *rules) checkChange(next *rules) error {
-	var moved, opened error
-	if next.listen != r.listen {
-		moved = errors.New("a change of listen needs a restart")
+func (r *rules) follow(before *rules) error {
+	// Removing the last key must not open the gateway.
+	r.needsKey = r.needsKey || before.needsKey
+	if r.listen != before.listen {
+		return errors.New("a change of listen needs a restart")
 	}
-	// A file that is cut short must not open the gateway.
-	if len(r.keys) > 0 && len(next.keys) == 0 {
-		opened = errors.New("to go on with no keys needs a restart")
-	}
-	return cmp.Or(moved, opened)
+	return nil
 }

@@ -76,13 +76,18 @@ func TestKeysDoNotShareCachedAnswers(t *testing.T) {
 
 func TestAReloadRevokesAKeyAndNeverOpensTheGateway(t *testing.T) {
 	r := open(t, keyed(t, ""), saysOK, saysOK)
-	require.ErrorContains(t, r.reload(t, chain), "needs a restart")
 	require.ErrorContains(t, r.reload(t, chain+"gateway: {listen: 'localhost:0', keys: {ops: {env: OPS_KEY}}}"), "needs a restart")
 	assert.Equal(t, http.StatusOK, r.askAs(appKey, "").Code)
 
 	require.NoError(t, r.reload(t, chain+"gateway: {keys: {ops: {env: OPS_KEY}}}"))
 	assert.Equal(t, http.StatusUnauthorized, r.askAs(appKey, "").Code)
 	assert.Equal(t, http.StatusOK, r.askAs(opsKey, "").Code)
+
+	for range 2 {
+		require.NoError(t, r.reload(t, chain))
+		assert.Equal(t, http.StatusUnauthorized, r.askAs(opsKey, "").Code)
+		assert.Equal(t, http.StatusUnauthorized, r.askAs("", "").Code)
+	}
 }
 
 func TestAKeyThatIsWrongStopsTheStart(t *testing.T) {

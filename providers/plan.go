@@ -46,6 +46,7 @@ func (p *plan) resolve(handlers *registry.Registry) (routing, error) {
 	policies, chainErr := r.policies()
 	laneLimits, laneErr := r.laneLimits()
 	p.addExtensionLanes(laneLimits.Lanes)
+	laneLimits.SpendFile = p.at("limits", "spendFile").Path(laneLimits.SpendFile)
 	var budgetErr error
 	laneLimits.Budgets, budgetErr = r.budgets()
 	return routing{policies, laneLimits}, errors.Join(poolErr, chainErr, laneErr, budgetErr)

@@ -45,6 +45,10 @@ func (c *cli) runBatch(ctx context.Context, b *batch.Batch, options batch.Option
 	// With nothing counted, the journal may not have been read, and "0 done" would mislead.
 	case errors.Is(err, fault.Busy), err != nil && !c.json && progress.Pending == progress.Items:
 		return err
+	case !c.json && ctx.Err() != nil:
+		// The run has not seen the items after its last, of which some may be done.
+		fmt.Fprintf(c.stdout, "%s: this run: %d called, %s.\n", b.Name, progress.Called, describeSpend(progress))
+		return err
 	case !c.json:
 		fmt.Fprintf(c.stdout, "%s: %s. This run: %d called, %s.\n", b.Name, describeCounts(progress.Counts), progress.Called, describeSpend(progress))
 		return err
