@@ -86,10 +86,15 @@ func (p *project) command(before, name string) *exec.Cmd {
 
 // askedDuring returns the prompts that the host got from one run.
 func (p *project) askedDuring(run func()) []string {
-	p.asked, p.host = nil, httptest.NewServer(http.HandlerFunc(p.answer))
+	p.host = httptest.NewServer(http.HandlerFunc(p.answer))
 	run()
 	p.host.Close()
-	return p.asked
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	asked := p.asked
+	p.asked = nil
+	return asked
 }
 
 // done returns the ids that have an answer, each of which must be its own.
