@@ -73,10 +73,8 @@ func (r *Runner) chainOf(entry *spec.Entry, made map[string]*chain) (*chain, err
 }
 
 func (r *Runner) spelled(task string, steps []string) (spelled []string) {
-	known := slices.Concat(r.router.Names(task), r.router.Providers(task))
 	for _, step := range steps {
-		name, _, _ := strings.Cut(step, "/")
-		spelled = append(spelled, resolve(name, known)+step[len(name):])
+		spelled = append(spelled, r.providers.Spell(task, step))
 	}
 	return spelled
 }

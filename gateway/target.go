@@ -21,17 +21,13 @@ type target struct {
 	model string
 }
 
-func (h *Handler) names(task string) []string {
-	return slices.Concat(h.router.Names(task), h.router.Providers(task))
-}
-
 func (h *Handler) targetOf(task, model string) target {
 	model = strings.TrimSpace(model)
 	if model == "" {
 		return target{}
 	}
 	name, rest, _ := strings.Cut(model, "/")
-	if via, known := config.Resolve(name, h.names(task)); known {
+	if via, known := config.Resolve(name, h.router.Known(task)); known {
 		return target{via, rest}
 	}
 	// It was meant to be pinned, so it must fail, and not go down the chain.
@@ -46,7 +42,7 @@ func (h *Handler) targetOf(task, model string) target {
 
 // isNamed reports whether the config has the name, for whichever task.
 func (h *Handler) isNamed(name string) bool {
-	_, known := config.Resolve(name, slices.Concat(h.names(promptgen.Task.Name), h.names(embeddings.Task.Name)))
+	_, known := config.Resolve(name, slices.Concat(h.router.Known(promptgen.Task.Name), h.router.Known(embeddings.Task.Name)))
 	return known || h.providers.TypeOf(name) != ""
 }
 

@@ -1,8 +1,10 @@
 package providers
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/turnout-go/turnout/config"
 	"github.com/turnout-go/turnout/fault"
@@ -47,6 +49,14 @@ func (s *Supervisor) Settings(name string) []config.Setting {
 		}
 	}
 	return own
+}
+
+// Spell returns a step of a chain, as a person typed it, with its name as the config
+// has it. A name that is not known stays, for the call to report.
+func (s *Supervisor) Spell(task, step string) string {
+	name, _, _ := strings.Cut(step, "/")
+	resolved, _ := config.Resolve(name, s.router.Known(task))
+	return cmp.Or(resolved, name) + step[len(name):]
 }
 
 // List describes every open instance, in the order of opening.

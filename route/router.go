@@ -101,6 +101,9 @@ func (r *Router) Names(task string) []string {
 	return r.rulesOf(task).names()
 }
 
+// Known returns all that a task's calls can name: its routes, pools and providers.
+func (r *Router) Known(task string) []string { return append(r.Names(task), r.Providers(task)...) }
+
 // Members returns the members of each pool that serves a task.
 func (r *Router) Members(task string) map[string][]string {
 	r.mu.Lock()

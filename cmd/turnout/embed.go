@@ -46,7 +46,7 @@ func (c *cli) embed(ctx context.Context, s session, req embeddings.Request, via 
 		texts = strings.Split(strings.TrimRight(lineBreaks.Replace(input), "\n"), "\n")
 		req.Input = slices.DeleteFunc(slices.Clone(texts), isBlank)
 	}
-	result, err := s.Embeddings.Embed(ctx, req, via.options(s.Router, embeddings.Task.Name)...)
+	result, err := s.Embeddings.Embed(ctx, req, via.options(s.Providers, embeddings.Task.Name)...)
 	if err != nil {
 		return err
 	}

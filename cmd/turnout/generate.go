@@ -77,7 +77,7 @@ func (c *cli) generate(ctx context.Context, f generateFlags, args []string) erro
 		if err != nil {
 			return fault.Invalid.Errorf("%w", err)
 		}
-		options := f.via.options(s.Router, promptgen.Task.Name)
+		options := f.via.options(s.Providers, promptgen.Task.Name)
 		if f.stream {
 			return c.printStream(s.PromptGen.Stream(ctx, req, options...))
 		}

@@ -1,14 +1,12 @@
 package main
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/turnout-go/turnout/config"
+	"github.com/turnout-go/turnout/providers"
 	"github.com/turnout-go/turnout/route"
 )
 
@@ -26,19 +24,13 @@ func (f *providerFlag) add(cmd *cobra.Command, c *cli) {
 
 // options pins the call even for an empty flag, which is then an error. A name
 // that is not known is left for the call to report.
-func (f *providerFlag) options(router *route.Router, task string) []route.Option {
+func (f *providerFlag) options(supervisor *providers.Supervisor, task string) []route.Option {
 	if !f.flags.Changed("provider") {
 		return nil
 	}
-	known := slices.Concat(router.Names(task), router.Providers(task))
 	names := make([]string, len(f.names))
 	for i, name := range f.names {
-		provider, model, hasModel := strings.Cut(strings.TrimSpace(name), "/")
-		resolved, _ := config.Resolve(provider, known)
-		names[i] = cmp.Or(resolved, provider)
-		if hasModel {
-			names[i] += "/" + model
-		}
+		names[i] = supervisor.Spell(task, strings.TrimSpace(name))
 	}
 	return []route.Option{route.Via(names...)}
 }
